@@ -50,12 +50,50 @@ def population(
     return frame.assign(**{"fine condition": rng.integers(16, size=size)})
 
 
-def capa(data: pd.DataFrame, classes: range, **options: Any) -> el.Estimate:
-    def scores(name: str) -> Any:
-        sure, chosen = data[[f"{name} sure"]].to_numpy(), data[[name]].to_numpy() == classes
-        return np.where(chosen, sure, (1 - sure) / (len(classes) - 1))
+def scores(data: pd.DataFrame, name: str, classes: range) -> Any:
+    sure, chosen = data[[f"{name} sure"]].to_numpy(), data[[name]].to_numpy() == classes
+    return np.where(chosen, sure, (1 - sure) / (len(classes) - 1))
 
-    return el.capa("y", scores("a"), scores("b"), data=data, classes=classes, **options)
+
+def capa(data: pd.DataFrame, classes: range, **options: Any) -> el.Estimate:
+    a, b = (scores(data, name, classes) for name in "ab")
+    return el.capa("y", a, b, data=data, classes=classes, **options)
+
+
+def tree(classes: range) -> el.Hierarchy:
+    """A binary tree, by the bits of each class's number."""
+    bits = (len(classes) - 1).bit_length()
+    return el.Hierarchy.from_paths(
+        [*(f"g{n >> b}" for b in range(bits - 1, 0, -1)), n] for n in classes
+    )
+
+
+def in_tree(measure: Measure, classes: range, **options: Any) -> el.Estimate:
+    return measure(hierarchy=tree(classes), **options)
+
+
+def in_order(measure: Measure, classes: range, **options: Any) -> el.Estimate:
+    return measure(order=classes, **options)
+
+
+def priced(measure: Measure, classes: range, **options: Any) -> el.Estimate:
+    """At a penalty of 50, so that the mean hangs on a few rare mistakes."""
+    return measure(costs=el.asymmetric_costs(classes, penalty=50), **options)
+
+
+def scored(measure: Measure, data: pd.DataFrame, classes: range, **options: Any) -> el.Estimate:
+    return measure("y", scores(data, "a", classes), data=data, **options)
+
+
+def distance_at_2(classes: range, **options: Any) -> el.Estimate:
+    measure = partial(el.hierarchical_distance_at_k, hierarchy=tree(classes), k=2)
+    return scored(measure, classes=classes, **options)
+
+
+def calibration(data: pd.DataFrame, classes: range, **options: Any) -> el.Estimate:
+    """Of probabilities that are right by construction: the truth is drawn from them."""
+    proba, rng = scores(data, "a", classes), np.random.default_rng(data.index[:50].tolist())
+    return el.calibration_error(rng.multinomial(1, proba).argmax(axis=1), proba, **options)
 
 
 def kappa(weights: Any, classes: range, **options: Any) -> el.Estimate:
@@ -116,8 +154,24 @@ INTERVALS: dict[str, Measure] = {
     "model_vs_human, κ": partial(benchmark, "error_consistency"),
     "model_vs_human, observed": partial(benchmark, "observed_consistency"),
     "model_vs_human, squared": partial(benchmark, "accuracy_difference_squared"),
+    "mistake_severity": partial(in_tree, partial(el.mistake_severity, "y", "a")),
+    "hierarchical_f1": partial(in_tree, partial(el.hierarchical_f1, "y", "a")),
+    "hierarchical_distance_at_k": distance_at_2,
+    "ascc": partial(in_order, partial(el.ascc, "y", "a")),
+    "asmc": partial(in_order, partial(el.asmc, "y", "a")),
+    "expected_cost": partial(priced, partial(el.expected_cost, "y", "a")),
+    "brier_score": partial(scored, el.brier_score),
+    "compare, mistake_severity": partial(
+        in_tree, partial(el.compare, el.mistake_severity, ("y", "a"), ("y", "b"))
+    ),
+    "compare, expected_cost": partial(
+        priced, partial(el.compare, el.expected_cost, ("y", "a"), ("y", "b"))
+    ),
 }
+# With two classes, all wrong answers are alike, and the best two guesses are all there are.
+NEED_MANY_CLASSES = "misclassification|mistake_severity|at_k"
 FLOORS: dict[str, Measure] = {
+    "calibration_error": calibration,
     "classwise_js_distance": partial(el.classwise_js_distance, "y", "a", "b"),
     "interclass_js_distance": partial(el.interclass_js_distance, "y", "a", "b"),
     "class_level_error_similarity": partial(el.class_level_error_similarity, "y", "a", "b"),
@@ -158,9 +212,9 @@ def print_table(names: list[str], designs: list[str], runs: int) -> None:
     print(f"\n| measure | {' | '.join(designs)} |\n|{'---|' * (len(designs) + 1)}")
     with ProcessPoolExecutor() as pool:
         for name in names:
-            # With two classes, two wrong answers are always the same one.
-            settings = list(product(ACCURACIES, CLASSES[name.startswith("misclass") :]))
-            jobs = [[pool.submit(rate, name, d, *s, runs) for s in settings] for d in designs]
+            classes = CLASSES[1:] if re.search(NEED_MANY_CLASSES, name) else CLASSES
+            settings = list(product(ACCURACIES, classes))
+            jobs = [[pool.submit(rate, name, d, a, k, runs) for a, k in settings] for d in designs]
             rates = [100 * np.array([job.result() for job in cell]) for cell in jobs]
             cells = [f"{np.nanmin(cell):.0f}–{np.nanmax(cell):.0f}" for cell in rates]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -63,6 +63,22 @@ website:
           - shift/proj_norm.ipynb
           - shift/few_labels.ipynb
           - shift/backtest.ipynb
+      - section: Severity
+        contents:
+          - basics/hierarchy.ipynb
+          - severity/hierarchical_distance.ipynb
+          - severity/distance_at_k.ipynb
+          - severity/hierarchical_f1.ipynb
+          - severity/asymmetric.ipynb
+          - severity/levels.ipynb
+          - severity/penalty.ipynb
+          - severity/cost.ipynb
+          - severity/min_cost.ipynb
+          - severity/brier.ipynb
+          - severity/calibration.ipynb
+          - severity/calibration_by_severity.ipynb
+          - severity/team.ipynb
+          - severity/revision.ipynb
       - section: Judges
         contents:
           - judges/triangle.ipynb
@@ -125,8 +141,24 @@ website:
               - judges/exposure.ipynb
               - judges/distortion.ipynb
               - judges/triangle_plot.ipynb
+          - section: Trees and costs
+            contents:
+              - core/lookup.ipynb
+              - basics/tree.ipynb
+              - basics/tree_building.ipynb
+              - basics/costs.ipynb
+              - severity/grades.ipynb
+              - severity/schemes.ipynb
           - section: Plots
-            contents: [core/plotting.ipynb, basics/matrix_plot.ipynb, consistency/plots.ipynb, shift/line_plot.ipynb]
+            contents:
+              - core/plotting.ipynb
+              - basics/matrix_plot.ipynb
+              - basics/tree_plot.ipynb
+              - consistency/plots.ipynb
+              - shift/line_plot.ipynb
+              - severity/tree_plots.ipynb
+              - severity/urgency_plot.ipynb
+              - severity/reliability.ipynb
           - section: The report
             contents: report/*.ipynb
 

@@ -23,6 +23,7 @@ LAYERS = {
     "consistency": 4,
     "judges": 4,
     "shift": 4,
+    "severity": 4,
     "datasets": 4,
     "report": 5,
 }

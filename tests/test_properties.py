@@ -41,7 +41,37 @@ def likeness(measure):
     return call
 
 
-MEASURES = {
+def in_tree(function):
+    def call(classes, **options):
+        names = classes or CLASSES
+        tree = {"near": names[:2], "far": [names[2], {"deep": names[3:]}]}
+        return function("y", "a", hierarchy=tree, **options)
+
+    return call
+
+
+def in_order(function):
+    return lambda classes, **options: function("y", "a", order=classes, **options)
+
+
+def scored(function, **own):
+    def call(data, classes, **options):
+        a, b = (data[name].to_numpy()[:, None] == np.array(classes) for name in "ab")
+        return function("y", 0.05 + 0.5 * a + 0.3 * b, data=data, classes=classes, **own, **options)
+
+    return call
+
+
+NEED_DECLARED_CLASSES = {
+    "severity": (in_tree(el.mistake_severity), 1, 3),
+    "hierarchical f1": (in_tree(el.hierarchical_f1), 0, 1),
+    "ascc": (in_order(el.ascc), 1 / 6, 1),
+    "asmc": (in_order(el.asmc), 1 / 5, 1),
+    "cost": (partial(el.expected_cost, "y", "a", costs=np.arange(16).reshape(4, 4) - 3), -3, 12),
+    "brier": (scored(el.brier_score), 0, 2),
+    "calibration": (scored(el.calibration_error), 0, 1),
+}
+MEASURES = NEED_DECLARED_CLASSES | {
     "accuracy": (partial(el.accuracy, "y", "a"), 0, 1),
     "precision": (partial(el.precision, "y", "a", average="weighted"), 0, 1),
     "recall": (partial(el.recall, "y", "a", average="macro"), 0, 1),
@@ -86,7 +116,7 @@ def test_renaming_classes_changes_no_value(name, table, names):
 def test_renaming_undeclared_classes_changes_no_value(table, names):
     table = pd.concat([table, pd.DataFrame({name: CLASSES for name in table})], ignore_index=True)
     renamed = table.drop(columns="n").map(names.__getitem__)
-    for name in set(MEASURES) - {"capa", "linear kappa", "quadratic kappa"}:
+    for name in set(MEASURES) - {"capa", "linear kappa", "quadratic kappa", *NEED_DECLARED_CLASSES}:
         before, after = (measure(name, data, None, ci=None) for data in (table, renamed))
         assert after == approx(before, nan_ok=True, abs=1e-7), name
 

@@ -220,7 +220,16 @@ def declared_classes(classes: Any, argument: str) -> list[Hashable]:
     return labels
 
 # %% ../../nbs/core/labels.ipynb #79c88709
-Overlap = Literal["all", "varied", "none"]
+Overlap = Literal["all", "varied", "none", "looked up"]
+
+
+def _as_spelled(columns: Sequence[Coded]) -> tuple[list[IntArray], list[Hashable], list[str]]:
+    """A class for each label as it stands."""
+    classes = sorted({value for column in columns for value in column.values}, key=sort_key)
+    check_limit(len(classes), "classes", "Do the columns hold ids, not labels?")
+    number = {label: position for position, label in enumerate(classes)}
+    numbers = (np.array([*map(number.get, c.values), BLANK], np.int32)[c.codes] for c in columns)
+    return list(numbers), classes, []
 
 
 def code_classes(
@@ -230,7 +239,10 @@ def code_classes(
 
     `overlap` says which columns must share a label with the rest: "all"; the "varied", which
     spares a rater of few items; or "none", for a caller that reports such columns itself.
+    Labels that will be "looked up" in a tree or a table of costs are neither checked nor merged.
     """
+    if overlap == "looked up" and declared is None:
+        return _as_spelled(columns)
     notes: list[str] = []
     for column in columns:
         if declared is None:

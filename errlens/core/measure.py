@@ -7,15 +7,17 @@ __all__ = ['SHARED_KEYWORDS', 'Function', 'describe_parameters', 'with_shared_ke
 
 # %% ../../nbs/core/measure.ipynb #c725a4d6
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from .counts import Counts, count_rows
-from .frames import Argument, Role
+from .frames import Argument, Role, open_data, system_arguments
 from .inputs import Data, Missing, Values
+from .labels import Overlap
+from .lookup import as_paths
 from .statistic import Statistic
 from ..errors import InputError, listed
 
@@ -56,6 +58,7 @@ class Measure:
     modes: tuple[Missing, ...] = ("raise", "drop", "wrong")
     classes_keyword: str = "classes"
     last_is_optional: bool = False
+    looks_up: bool = False  # whether a tree or a table of costs says which labels there are
 
     def register(self, function: Function) -> Function:
         """Mark the public function that this measure stands behind."""
@@ -68,7 +71,8 @@ class Measure:
                 f"This measure takes {listed(self.roles)}; got {len(values)} arguments."
             )
         pairs = zip(self.roles.items(), values, strict=False)
-        return [Argument(prefix + name, role, value) for (name, role), value in pairs]
+        read = as_paths if self.looks_up else lambda value: value
+        return [Argument(prefix + name, role, read(value)) for (name, role), value in pairs]
 
     def count(
         self,
@@ -84,10 +88,21 @@ class Measure:
         return self.count_arguments(self.arguments(values), classes, **shared)
 
     def count_arguments(self, arguments: Sequence[Argument], classes: Values, **how: Any) -> Counts:
-        keyword = self.classes_keyword
-        return count_rows(
-            arguments, classes=classes, modes=self.modes, classes_keyword=keyword, **how
-        )
+        how |= {"modes": self.modes, "classes_keyword": self.classes_keyword}
+        overlap: Overlap = "looked up" if self.looks_up else "all"
+        return count_rows(arguments, classes=classes, overlap=overlap, **how)
+
+    def count_models(
+        self, y_true: Values, predictions: Values, classes: Values, data: Data, **how: Any
+    ) -> tuple[list[Hashable], Counts]:
+        """The systems' names, and a table of the truth and each of them, on the same rows."""
+        source = None if data is None else open_data(data)
+        others = [y_true, how.get("counts"), how.get("cluster")]
+        names, systems = system_arguments(predictions, source, "answer", others)
+        arguments = [Argument("y_true", "truth", y_true), *systems]
+        if self.looks_up:
+            arguments = [replace(own, given=as_paths(own.given)) for own in arguments]
+        return names, self.count_arguments(arguments, classes, data=source, **how)
 
 
 _MEASURES: WeakKeyDictionary[Callable[..., Any], Measure] = WeakKeyDictionary()

@@ -14,9 +14,9 @@ from .results import printable
 from ..errors import InputError
 
 # %% auto #0
-__all__ = ['BLUE', 'ORANGE', 'GREEN', 'VERMILION', 'PURPLE', 'SKY', 'GREY', 'PALE', 'SEQUENTIAL', 'DIVERGING', 'MOST_TICKS',
-           'detached_axes', 'new_axes', 'new_panels', 'plot_text', 'label_rows', 'label_columns', 'rows_size',
-           'matrix_size', 'draw_intervals', 'Axes']
+__all__ = ['BLUE', 'ORANGE', 'GREEN', 'VERMILION', 'PURPLE', 'SKY', 'GREY', 'PALE', 'COLOURS', 'SEQUENTIAL', 'DIVERGING',
+           'MOST_TICKS', 'detached_axes', 'new_axes', 'new_panels', 'plot_text', 'label_rows', 'label_columns',
+           'rows_size', 'matrix_size', 'draw_intervals', 'Axes']
 
 # %% ../../nbs/core/plotting.ipynb #bf35b834
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _all_ = ["Axes"]
 # %% ../../nbs/core/plotting.ipynb #6924ffc1
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY, PALE = "#CC79A7", "#56B4E9", "#595959", "#E3E3E3"
+COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 SEQUENTIAL, DIVERGING = "cividis", "PuOr_r"
 MOST_TICKS = 60
 _UNSIZED = "errlens: not yet sized"
@@ -55,17 +56,21 @@ def new_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
     return ax
 
 
-def new_panels(ax: Axes | None, size: tuple[float, float], number: int) -> list[Axes]:
-    """Several axes side by side, in the place of the one given."""
-    ax = new_axes(ax, size)
+def new_panels(
+    ax: Axes | None, size: tuple[float, float], number: int, columns: int | None = None
+) -> list[Axes]:
+    """Several axes in the place of the one given: side by side, or in rows of `columns`."""
+    ax, columns = new_axes(ax, size), columns or number
+    rows, cells = -(-number // columns), [divmod(n, columns) for n in range(number)]
     figure, place = ax.get_figure(), ax.get_subplotspec()
     if figure is None or place is None:
         ax.set_axis_off()
-        panels = [ax.inset_axes((n / number, 0, 0.9 / number, 1)) for n in range(number)]
+        corners = [(column / columns, 1 - (row + 1) / rows) for row, column in cells]
+        panels = [ax.inset_axes((x, y, 0.9 / columns, 0.9 / rows)) for x, y in corners]
     else:
         ax.remove()
-        grid = place.subgridspec(1, number)
-        panels = [figure.add_subplot(grid[0, n]) for n in range(number)]
+        grid = place.subgridspec(rows, columns)
+        panels = [figure.add_subplot(grid[cell]) for cell in cells]
     return [new_axes(panel, size) for panel in panels]
 
 

@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['UNCOUNTED', 'Shuffle', 'Statistic', 'ratio', 'proportion', 'distinct_rows', 'pooled_proportion', 'summing', 'average',
-           'difference', 'coarse', 'mean_statistic']
+           'difference', 'coarse', 'mean_statistic', 'bounded_mean']
 
 # %% ../../nbs/core/statistic.ipynb #67d40bf3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,12 +45,14 @@ class Statistic:
     limits
         The range that a stretched interval stays in.
     prior_may_swamp
-        Whether one imaginary disagreement can outweigh all the real ones, as on a fine scale. The
-        upper end then comes from draws without it.
+        Whether one imaginary row can outweigh all the real ones, as on a fine scale or with one
+        huge cost. The interval then also spans that of draws without it.
     is_proportion
         Whether the cells are just misses and hits, which have better intervals than draws.
     shuffle
         Values on tables in which the two systems are interchangeable, for a noise floor.
+    shuffle_method
+        What to call the way in which those tables are made.
     shuffle_notes
         What the reader should know about that noise floor.
     is_similarity
@@ -69,6 +71,7 @@ class Statistic:
     prior: FloatArray | None = None
     is_proportion: bool = False
     shuffle: Shuffle | None = None
+    shuffle_method: str = "permutation"
     shuffle_notes: tuple[str, ...] = ()
     is_similarity: bool = False
     details: Callable[[FloatArray], dict[str, Any]] | None = None
@@ -215,3 +218,15 @@ def mean_statistic(
         return ratio(totals @ distinct, totals.sum(axis=-1))
 
     return Statistic(name, cells, len(distinct), mean, undefined, imaginary.astype(float))
+
+
+def bounded_mean(
+    name: str,
+    values: FloatArray,
+    weights: FloatArray,
+    limits: tuple[float, float],
+    undefined: str = "",
+) -> Statistic:
+    """A mean whose interval allows for one unseen row at each end of the possible range."""
+    statistic = mean_statistic(name, values, weights, dict.fromkeys(limits, 1.0), undefined)
+    return replace(statistic, prior_may_swamp=True)

@@ -116,7 +116,8 @@ def _from_draws(
     interval = middle(draws, value, level)
     if statistic.prior_may_swamp:
         bare = dirichlet_draws(statistic.compute, totals * worth + prior / 100, rng)
-        interval = Interval(interval.low, max(interval.high, middle(bare, value, level).high))
+        ends = [*interval, *middle(bare, value, level)]
+        interval = Interval(min(ends), max(ends))
     if statistic.parts > 1:
         # With a whole prior for each part, draws lean the other way when cells are empty. And they
         # lean from the estimate about as it does from the truth, so that lean is undone twice.
@@ -133,7 +134,7 @@ def _from_shuffles(statistic: Statistic, totals: FloatArray, shuffled: FloatArra
     p_value = (1 + np.count_nonzero(excess >= -1e-9)) / (1 + len(shuffled))
     details = {"noise_floor": float(shuffled.mean()), "p_value": float(p_value)}
     notes = (FLOOR_INSTEAD, *statistic.shuffle_notes)
-    return Uncertainty(method="permutation", notes=notes, details=details)
+    return Uncertainty(method=statistic.shuffle_method, notes=notes, details=details)
 
 
 def _uncertainty(

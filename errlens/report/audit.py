@@ -5,30 +5,37 @@
 # %% ../../nbs/report/audit.ipynb #ed1957ad
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..basics.hierarchy import Hierarchy, tree_of
+from ..basics.tree import Distance
 from ..core.inputs import Data
 from ..core.plotting import Axes
 from ..errors import counted
 from .accuracy_section import accuracy_section
 from .baseline_section import baseline_section
+from .calibration_section import calibration_section
 from .capa_section import capa_section
 from .contents import Picture
 from .document import Document
 from .humans_section import humans_section
 from .loading import load
-from .options import Options, as_names
+from .options import Options, as_names, as_order
 from .pairs_section import pairs_section
 from .roles import gather_evidence
 from .score_files import with_scores
+from .severity_section import severity_section
 from .shape_section import shape_section
 from .shift_section import shift_section
 from .shifted import load_shifted
 from .terminal import render_text
+from .urgency_section import urgency_section
 
 # %% auto #0
 __all__ = ['SECTIONS', 'Names', 'Report', 'audit']
@@ -37,6 +44,9 @@ __all__ = ['SECTIONS', 'Names', 'Report', 'audit']
 SECTIONS = (
     baseline_section,
     shift_section,
+    urgency_section,
+    severity_section,
+    calibration_section,
     humans_section,
     pairs_section,
     capa_section,
@@ -113,6 +123,9 @@ def audit(
     scores: Mapping[str, Any] | None = None,
     classes: Any = None,
     logits: bool = False,
+    hierarchy: Any = None,
+    distance: Distance = "height",
+    order: Any = None,
     shifted: Data = None,
     shifted_scores: Mapping[str, Any] | None = None,
     na_values: Names = None,
@@ -153,6 +166,12 @@ def audit(
         The class of each column of the scores: a list, or a file with one on each line.
     logits
         Whether the scores are logits.
+    hierarchy
+        The tree of classes: a Hierarchy, nested dicts or a file. Adds the mistakes' severity.
+    distance
+        The convention for distance in that tree: "height" or "levelled".
+    order
+        Every class, least urgent first: a list, or text with commas. Adds under-calls.
     shifted
         The same systems' answers on other data, laid out as `data` is. Its truth may be absent, or
         given for a random sample only. Adds estimates of their accuracy there.
@@ -180,15 +199,21 @@ def audit(
         scores=scores,
         classes=classes,
         logits=logits,
+        hierarchy=hierarchy,
+        distance=distance,
+        order=as_order(order),
         shifted=shifted,
         shifted_scores=shifted_scores,
         na_values=as_names(na_values),
         encoding=encoding,
         sheet=sheet,
     )
+    tree = None if hierarchy is None else Hierarchy(tree_of(hierarchy))
     loaded = with_scores(load(data, options), options)
-    evidence = replace(gather_evidence(loaded, options), shifted=load_shifted(options))
-    files = *loaded.files, *(evidence.shifted.files if evidence.shifted else ())
+    evidence = gather_evidence(loaded, replace(options, hierarchy=tree))
+    evidence = replace(evidence, shifted=load_shifted(options))
+    files = [*loaded.files, *(evidence.shifted.files if evidence.shifted else ())]
+    files += [Path(hierarchy).expanduser()] if isinstance(hierarchy, str | os.PathLike) else []
     sections = [build(evidence) for build in SECTIONS]
     sizes = {
         "system": len(evidence.systems),

@@ -39,6 +39,16 @@ def _add_release_options(report: argparse.ArgumentParser) -> None:
     report.add_argument("--logits", action="store_true", help="the scores are logits")
 
 
+def _add_severity_options(report: argparse.ArgumentParser) -> None:
+    tree = "the tree of classes: parent and child, a column for each level, or JSON"
+    report.add_argument("--hierarchy", metavar="FILE", help=tree)
+    convention = "how far apart classes are in that tree; most papers use levelled"
+    report.add_argument(
+        "--distance", choices=["height", "levelled"], default="height", help=convention
+    )
+    report.add_argument("--order", metavar="A,B,C", help="every class, least urgent first")
+
+
 def _add_shift_options(report: argparse.ArgumentParser) -> None:
     shifted = "the systems' answers on new data, with or without labels; estimates their accuracy"
     report.add_argument("--shifted", nargs="+", action="extend", metavar="FILE", help=shifted)
@@ -79,6 +89,7 @@ def _add_report_options(report: argparse.ArgumentParser) -> None:
     }.items():
         report.add_argument(name, metavar="COL", help=what)
     _add_release_options(report)
+    _add_severity_options(report)
     _add_shift_options(report)
 
 
@@ -150,7 +161,12 @@ def _run(arguments: argparse.Namespace) -> Report | CalibrationTriangle:
         for path in (own or {}).values()
     ]
     _check_outputs(
-        arguments, [*scores, *(arguments.shifted or []), *filter(None, [arguments.classes])]
+        arguments,
+        [
+            *scores,
+            *(arguments.shifted or []),
+            *filter(None, [arguments.classes, arguments.hierarchy]),
+        ],
     )
     return audit(arguments.files, **{f.name: getattr(arguments, f.name) for f in fields(Options)})
 

@@ -37,7 +37,9 @@ class Record:
         fields |= {"low": value.ci.low, "high": value.ci.high, "n": value.n}
         fields |= {} if self.other is None else {"other": self.other}
         fields |= {} if self.group is None else {"group": self.group}
-        return fields | {k: v for k, v in value.details.items() if k in ("noise_floor", "p_value")}
+        return fields | {
+            k: v for k, v in value.details.items() if k in ("noise_floor", "p_value", "k")
+        }
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,15 @@ class Evidence:
     def column(self, name: str) -> int:
         return self.systems.index(name) + 1
 
+    def scored(self, name: str) -> Counts:
+        """The table of the truth and one system's probabilities."""
+        frame = self.scores[name]
+        arguments = [
+            Argument("truth", "truth", self.truth),
+            Argument(name, "scores", frame.to_numpy()),
+        ]
+        return count_rows(arguments, classes=list(frame), cluster=self.clusters)
+
     def of(self, *names: str) -> Counts:
         """The table of the truth and these systems, which another system's typo can't touch."""
         return self.table.columns([0, *map(self.column, names)]).with_own_classes()
