@@ -28,6 +28,7 @@ coverage: $(VENV)/has-base
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/interval_coverage.py $(COVERAGE_OPTIONS)
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/judge_coverage.py $(COVERAGE_OPTIONS)
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/label_coverage.py $(COVERAGE_OPTIONS)
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/slice_power.py $(COVERAGE_OPTIONS)
 
 optional: $(VENV)/has-optional-tests
 

@@ -47,6 +47,7 @@ def population(
         slip = np.where(rng.random(size) < 0.6, tempting, rng.integers(1, classes, size=size))
         frame[name] = np.where(margin > 0, truth, (truth + slip) % classes)
         frame[f"{name} sure"] = 0.5 + 0.5 * np.tanh(np.abs(margin))
+    frame["hardness"] = np.digitize(-shared, [0, 0.6])  # half, three tenths and a fifth of the rows
     return frame.assign(**{"fine condition": rng.integers(16, size=size)})
 
 
@@ -94,6 +95,12 @@ def calibration(data: pd.DataFrame, classes: range, **options: Any) -> el.Estima
     """Of probabilities that are right by construction: the truth is drawn from them."""
     proba, rng = scores(data, "a", classes), np.random.default_rng(data.index[:50].tolist())
     return el.calibration_error(rng.multinomial(1, proba).argmax(axis=1), proba, **options)
+
+
+def bias(name: str, data: pd.DataFrame, **options: Any) -> el.Estimate:
+    result = el.bias_scores("y", PEOPLE, conflicting=data["hardness"] == 2, data=data, **options)
+    found: el.Estimate = getattr(result, name)
+    return found
 
 
 def kappa(weights: Any, classes: range, **options: Any) -> el.Estimate:
@@ -160,6 +167,22 @@ INTERVALS: dict[str, Measure] = {
     "ascc": partial(in_order, partial(el.ascc, "y", "a")),
     "asmc": partial(in_order, partial(el.asmc, "y", "a")),
     "expected_cost": partial(priced, partial(el.expected_cost, "y", "a")),
+    "worst group, 4 tied": partial(el.worst_group_accuracy, "y", "a", "condition"),
+    "worst group, 16 tied": partial(el.worst_group_accuracy, "y", "a", "fine condition"),
+    "worst group, 3 unequal": partial(el.worst_group_accuracy, "y", "a", "hardness"),
+    "group mean, 3 unequal": partial(el.group_mean_accuracy, "y", "a", "hardness"),
+    "group mean, 16": partial(el.group_mean_accuracy, "y", "a", "fine condition"),
+    "group mean, weighted": partial(
+        el.group_mean_accuracy, "y", "a", "condition", training={0: 73, 1: 4, 2: 1, 3: 22}
+    ),
+    "bias_scores gap, 3 runs": partial(bias, "gap"),
+    "bias_scores conflicting, 3 runs": partial(bias, "conflicting_accuracy"),
+    "compare, worst group, 4 tied": partial(
+        el.compare, el.worst_group_accuracy, ("y", "a", "condition"), ("y", "b", "condition")
+    ),
+    "compare, worst group, 3 unequal": partial(
+        el.compare, el.worst_group_accuracy, ("y", "a", "hardness"), ("y", "b", "hardness")
+    ),
     "brier_score": partial(scored, el.brier_score),
     "compare, mistake_severity": partial(
         in_tree, partial(el.compare, el.mistake_severity, ("y", "a"), ("y", "b"))

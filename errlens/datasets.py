@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['load_judge_verdicts', 'load_fashion_mnist', 'load_fashion_mnist_hierarchy', 'load_fashion_mnist_order',
-           'load_fashion_mnist_probabilities', 'load_digits', 'load_digits_probabilities', 'fetch', 'load_imagenet16',
+           'load_fashion_mnist_probabilities', 'load_shortcut', 'load_fashion_mnist_features',
+           'load_fashion_mnist_embeddings', 'load_digits', 'load_digits_probabilities', 'fetch', 'load_imagenet16',
            'available']
 
 # %% ../nbs/datasets.ipynb #cfd664d6
@@ -95,6 +96,35 @@ def load_fashion_mnist_probabilities() -> dict[str, pd.DataFrame]:
     frames = {name: pd.DataFrame(p.astype(float), columns=classes) for name, p in stored.items()}
     # They are stored in half precision, so their sums have drifted a little from 1.
     return {name: frame.div(frame.sum(axis=1), axis=0) for name, frame in frames.items()}
+
+# %% ../nbs/datasets.ipynb #cb46098d
+def _group_arrays(prefix: str) -> dict[str, Any]:
+    with _bundled("fashion_groups.npz") as file, np.load(file) as arrays:
+        _check_format(int(arrays["format"]), "fashion_groups.npz")
+        return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+
+def load_shortcut(split: str = "test") -> pd.DataFrame:
+    """The `truth` and `background` of each "train" or "test" image, and ten models' answers."""
+    if split not in ("test", "train"):
+        raise InputError(f"split must be 'test' or 'train'; got {split!r}.")
+    classes, backgrounds = np.array(["pullover", "coat"]), np.array(["plain", "striped"])
+    return pd.DataFrame(
+        {
+            name: (backgrounds if name == "background" else classes)[own.astype(int)]
+            for name, own in _group_arrays(f"{split}/").items()
+        }
+    )
+
+
+def load_fashion_mnist_features() -> pd.DataFrame:
+    """Each image's `width` and `height` in pixels; `brightness`, `area`, `roughness` in %."""
+    return pd.DataFrame(_group_arrays("features/"), dtype=int)
+
+
+def load_fashion_mnist_embeddings() -> pd.DataFrame:
+    """Each image's first 16 principal components, rounded to eighths."""
+    return pd.DataFrame(_group_arrays("embeddings")[""] / 8)
 
 # %% ../nbs/datasets.ipynb #46377737
 def _digits(images: str, kind: str, family: str | None) -> tuple[Any, dict[str, Any]]:

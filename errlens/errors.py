@@ -44,10 +44,10 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun if number == 1 else plural}"
 
 # %% ../nbs/errors.ipynb #b4800155
-LIMITS = {"classes": 50_000, "systems": 5_000, "nodes": 1_000_000}
+LIMITS = {"classes": 50_000, "systems": 5_000, "groups": 50_000, "nodes": 1_000_000}
 
 
 def check_limit(number: int, kind: str, remedy: str) -> None:
-    """Refuse more classes, systems or nodes of a tree than errlens is built for."""
+    """Refuse more classes, systems, groups or nodes of a tree than errlens is built for."""
     if number > LIMITS[kind]:
         raise InputError(f"There are {number:,} {kind}; the limit is {LIMITS[kind]:,}. {remedy}")

@@ -79,6 +79,14 @@ website:
           - severity/calibration_by_severity.ipynb
           - severity/team.ipynb
           - severity/revision.ipynb
+      - section: Groups
+        contents:
+          - groups/conflicting_accuracy.ipynb
+          - groups/bias_scores.ipynb
+          - groups/group_accuracy.ipynb
+          - groups/worst_group.ipynb
+          - groups/group_mean.ipynb
+          - groups/slices.ipynb
       - section: Judges
         contents:
           - judges/triangle.ipynb
@@ -149,6 +157,17 @@ website:
               - basics/costs.ipynb
               - severity/grades.ipynb
               - severity/schemes.ipynb
+          - section: Groups and slices
+            contents:
+              - core/grouping.ipynb
+              - groups/crossing.ipynb
+              - groups/conflicts.ipynb
+              - groups/training_table.ipynb
+              - groups/lowest.ipynb
+              - groups/slice_features.ipynb
+              - groups/slice_search.ipynb
+              - groups/slice_tests.ipynb
+              - groups/found_slices.ipynb
           - section: Plots
             contents:
               - core/plotting.ipynb

@@ -24,6 +24,7 @@ LAYERS = {
     "judges": 4,
     "shift": 4,
     "severity": 4,
+    "groups": 4,
     "datasets": 4,
     "report": 5,
 }

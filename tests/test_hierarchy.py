@@ -49,7 +49,17 @@ FILES = {
     "pairs": json.dumps(EDGES),
     "records": json.dumps([{"parent": parent, "child": child} for parent, child in EDGES]),
     "parents": json.dumps({child: parent for parent, child in EDGES}),
-    "children": json.dumps({p: [c for own, c in EDGES if own == p] for p, _ in EDGES}),
+    "finest first, no header": "a1,,A\na2,,A\nb,,B\nc1,C,B\nc2,C,B\n",
+    "class first": "class,superclass\n" + lines("{1},{0}"),
+    "parent last": "category,parent_category\nall,\n" + lines("{1},{0}"),
+    "own parent": "parent,child\nall,all\n" + lines("{},{}"),
+    "edges with arrows": lines("{} -> {}"),
+    "padded with NA": "l1,l2,l3\n" + LEVELS.replace(",\n", ",NA\n"),
+    "path column": "label,path\na1,A > a1\na2,A > a2\nb,B > b\nc1,B > C > c1\nc2,B > C > c2\n",
+    "wrapped": json.dumps({"edges": EDGES}),
+    "labelled": json.dumps(named("all")).replace('"name"', '"label"'),
+    "keyed": json.dumps({name: {"children": own} for name, own in NESTED.items()}),
+    "columns": json.dumps({"parent": [p for p, _ in EDGES], "child": [c for _, c in EDGES]}),
 }
 
 
@@ -100,9 +110,13 @@ def test_numbered_levels_may_reuse_numbers(tmp_path):
         ('{"A": ["a"], "A": ["b"]}', "'A' twice"),
         ("a\nb\nc\n", "no groups"),
         ("", "empty"),
+        ("parent,child\nA,a\n,b\nB,c\n,d\n", "'b', 'd' have a blank parent"),
+        ("animal,vehicle,plant\ndog,car,oak\ncat,bus,elm\nowl,van,ash\n", "no two classes"),
+        ("group,class,notes\nA,a,\nA,b,check\nB,c,\nB,d,\n", "'class', 'notes' could each"),
+        ('{"name": "a", "children": 5}', "children"),
         ('{"a":' * 5000 + "null" + "}" * 5000, "too deeply"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_broken_file_is_named_with_its_fault(text, message, tmp_path):
     (tmp_path / "tree").write_text(text)

@@ -73,6 +73,13 @@ NEED_DECLARED_CLASSES = {
 }
 MEASURES = NEED_DECLARED_CLASSES | {
     "accuracy": (partial(el.accuracy, "y", "a"), 0, 1),
+    "worst group": (partial(el.worst_group_accuracy, "y", "a", "b"), 0, 1),
+    "group mean": (partial(el.group_mean_accuracy, "y", "a", ["y", "b"]), 0, 1),
+    "worst difference": (
+        partial(el.compare, el.worst_group_accuracy, ("y", "a", "y"), ("y", "b", "y")),
+        -1,
+        1,
+    ),
     "precision": (partial(el.precision, "y", "a", average="weighted"), 0, 1),
     "recall": (partial(el.recall, "y", "a", average="macro"), 0, 1),
     "macro f1": (partial(el.f1, "y", "a", average="macro"), 0, 1),
@@ -179,5 +186,6 @@ def test_the_seed_decides_and_global_state_is_untouched(name):
     before = np.random.get_state()[1].copy()  # noqa: NPY002 (this is the state to leave alone)
     first, again, other = (numbers(measure(name, table, rng=seed)) for seed in (1, 1, 2))
     assert np.array_equal(first, again, equal_nan=True)
-    assert np.array_equal(first, other, equal_nan=True) == (name in ("accuracy", "shape bias"))
+    draws_nothing = name in ("accuracy", "shape bias", "worst group", "worst difference")
+    assert np.array_equal(first, other, equal_nan=True) == draws_nothing
     assert (np.random.get_state()[1] == before).all()  # noqa: NPY002

@@ -41,6 +41,14 @@ PROBA = pd.DataFrame(np.full((6, 4), 0.25), columns=ORDER)
         (lambda: el.expected_cost(Y, ONE, costs={"p": ["a"]}), "give a Hierarchy"),
         (lambda: el.min_cost_predictions(PROBA * 2, costs=TREE), "isn't probabilities"),
         (lambda: el.brier_score([0, 1], [[2, -1], [0, 3]]), "logits=True"),
+        (lambda: el.compare(el.brier_score, ([1], [0.9]), ([1], [[0.1, 0.9]])), "alike"),
+        (lambda: el.brier_score(["a"], pd.Series([1.0], name="a"), classes=["a", "b"]), "of 'b'"),
+        (
+            lambda: el.expected_cost([1], [1], costs=pd.DataFrame(np.eye(2), columns=[1, 2])),
+            "Index",
+        ),
+        (lambda: el.expected_cost(Y, ONE, costs=el.asymmetric_costs(ORDER).T), "Transpose"),
+        (lambda: el.ascc(Y, ONE, order=pd.Categorical([*"bac"], [*"abc"], True)), "categories"),
         (lambda: el.calibration_error(Y, PROBA, bins=0), "bins must"),
         (lambda: el.calibration_by_severity(Y, PROBA, order=ORDER[:3]), "not found in order"),
         (lambda: el.confident_under_call_rate(Y, PROBA, order=ORDER, threshold=90), "such as 0.9"),
@@ -127,6 +135,29 @@ def test_merged_and_split_classes_in_old_or_new_labels(truth, answers, expected)
     assert result.verdict == "no ranking"
 
 
+def test_a_ranking_that_rests_on_a_split_has_no_verdict():
+    after, changes = {"p": ["a1", "b"], "q": ["c", "d", "a2"]}, {"a": ["a1", "a2"]}
+    answers = {"one": ["b", "c", "c"], "two": ["a", "d", "b"]}
+    how = {"before": {"p": ["a", "b"], "q": ["c", "d"]}, "counts": [100, 80, 20]}
+    result = el.compare_hierarchies(list("acc"), answers, after=after, changes=changes, **how)
+    assert result.verdict == "can't tell"
+
+
+def test_renumbered_grades_need_to_be_told_apart():
+    how = {"before": {"lo": [1, 2], "hi": [3, 4]}, "after": {"lo": [1], "hi": [2, 3]}}
+    how["changes"] = {2: 1, 3: 2, 4: 3}
+    with pytest.raises(el.InputError, match="labels="):
+        el.compare_hierarchies([1, 2, 3], [2, 3, 1], **how)
+    for labels, expected in {"before": 2, "after": 5 / 3}.items():
+        result = el.compare_hierarchies([1, 2, 3], [2, 3, 1], labels=labels, **how)
+        assert result.to_frame()["after"].item() == approx(expected)
+
+
+def test_one_huge_cost_does_not_blur_the_others():
+    costs = [[0, 1, 1e15], [1, 0, 1], [1, 1, 0]]
+    assert el.min_cost_predictions([[0.45, 0.55, 0]], costs=costs) == [1]
+
+
 def test_a_split_across_branches_leaves_a_range():
     after = {"p": ["a", "b1"], "q": ["b2", "c"]}
     result = el.compare_hierarchies(
@@ -183,6 +214,14 @@ def test_the_report_has_every_section(files):
     assert {key: found[key] for key in expected} == approx(expected)
     assert any("leave out 1 blank answer" in note for note in content["notes"])
     assert "The worst confusions" in (files / "out.html").read_text("utf-8")
+
+
+@pytest.mark.filterwarnings("ignore::errlens.UndefinedMeasureWarning")
+def test_a_system_that_skips_its_mistakes_is_compared_on_shared_items():
+    frame = pd.DataFrame({"y": ["b"] * 40, "honest": ["a", "b"] * 20, "skips": [None, "b"] * 20})
+    report = el.audit(frame, truth="y", order="a,b", predictions=["honest", "skips"])
+    finding = next(own for own in report.findings if "under-calls" in own)
+    assert "can't tell apart" in finding and "20 items that both answered" in finding
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ class Hierarchy:
 
     @classmethod
     def from_edges(cls, pairs: Any) -> Self:
-        """From pairs of (parent, child), in which each name is one node."""
+        """From pairs of (parent, child), or `{child: parent}`. Each name is one node."""
         return cls(tree_from_edges(pairs))
 
     @classmethod

@@ -9,7 +9,7 @@ __all__ = ['Distance', 'ROOT', 'Tree', 'grow']
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -33,7 +33,11 @@ class Tree:
     end: IntArray
     separator: str
     notes: tuple[str, ...]
-    title: ClassVar[str] = "the hierarchy"
+
+    @property
+    def title(self) -> str:
+        """What errors call it. How a file was read often explains why a class is absent."""
+        return f"the hierarchy [{' '.join(self.notes)}]" if self.notes else "the hierarchy"
 
     @cached_property
     def leaves(self) -> IntArray:

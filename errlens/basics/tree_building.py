@@ -7,9 +7,10 @@ __all__ = ['TOP', 'tree_from_edges', 'tree_from_paths', 'tree_from_nested']
 
 # %% ../../nbs/basics/tree_building.ipynb #0e46d226
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -69,9 +70,9 @@ class _Nodes:
 
 def _rows(given: Any, argument: str) -> Iterable[Any]:
     if isinstance(given, pd.DataFrame):
-        return given.astype(object).to_numpy().tolist()
-    if hasattr(given, "iter_rows"):  # a Polars frame, which iterates over its columns
-        return list(given.iter_rows())
+        return list(given.astype(object).to_numpy().tolist())
+    if isinstance(frame := nw.from_native(given, pass_through=True), nw.DataFrame):
+        return frame.rows()
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise InputError(
             f"{argument} is a {type(given).__name__}. Give a list. For a file use Hierarchy.read, "
@@ -98,9 +99,24 @@ def _check_no_cycle(nodes: _Nodes) -> None:
         reaches_top.update(trail)
 
 
+def _pairs(given: Any) -> Iterable[Any]:
+    """Pairs as they are, from a map of each class to its parent, or by a frame's column names."""
+    if isinstance(given, Mapping) and all(
+        np.ndim(own) == 0 and not isinstance(own, Mapping | set) for own in given.values()
+    ):
+        return [(parent, child) for child, parent in given.items()]
+    frame = nw.from_native(given, pass_through=True)
+    names = {
+        fold(str(name)): name for name in (frame.columns if isinstance(frame, nw.DataFrame) else ())
+    }
+    if {"parent", "child"} <= set(names):
+        given = frame[[names["parent"], names["child"]]].to_native()
+    return _rows(given, "pairs")
+
+
 def tree_from_edges(pairs: Any, notes: Sequence[str] = ()) -> Tree:
     nodes = _Nodes()
-    for pair in _rows(pairs, "pairs"):
+    for pair in _pairs(pairs):
         if not _is_row(pair) or len(pair) != 2 or _name(list(pair)[1]) is None:
             raise InputError(f"The edge {listed([pair])} isn't a pair (parent, child). Mend it.")
         above, below = map(_name, pair)
@@ -108,7 +124,7 @@ def tree_from_edges(pairs: Any, notes: Sequence[str] = ()) -> Tree:
         if parent != TOP and nodes.parents[child] not in (TOP, parent):
             raise InputError(
                 f"{below!r} has two parents, {nodes.names[nodes.parents[child]]!r} and {above!r}. "
-                "Keep one or, if these are two classes, name them apart."
+                "Keep one or, if these are two classes, name them apart. The parent comes first."
             )
         if parent != TOP:
             nodes.parents[child] = parent
@@ -121,8 +137,13 @@ def tree_from_edges(pairs: Any, notes: Sequence[str] = ()) -> Tree:
 def tree_from_paths(paths: Any, separator: str = "/", notes: Sequence[str] = ()) -> Tree:
     if not isinstance(separator, str) or not separator:
         raise InputError(f"separator must be some text, such as '/'; got {separator!r}.")
-    nodes = _Nodes()
+    nodes, is_table = _Nodes(), hasattr(paths, "columns")
     for path in _rows(paths, "paths"):
+        path = (
+            next(iter(path))
+            if isinstance(path, list | tuple) and len(path) == 1 and is_table
+            else path
+        )
         parts = path.strip(separator).split(separator) if isinstance(path, str) else path
         names = list(map(_name, parts if _is_row(parts) else [parts]))
         if not names or names[0] is None:
@@ -130,6 +151,9 @@ def tree_from_paths(paths: Any, separator: str = "/", notes: Sequence[str] = ())
         node = TOP
         for name in names:
             node = node if name is None else nodes.add(name, node)
+    if set(nodes.parents) == {TOP} and any(set(str(name)) & set("/>.|:") for name in nodes.names):
+        notes = [*notes, f"No path holds {separator!r}, so the tree is flat. Set separator."]
+        warn(notes[-1], InputWarning)
     return nodes.tree(list(notes), separator)
 
 # %% ../../nbs/basics/tree_building.ipynb #a068935f
@@ -147,10 +171,14 @@ def _entries(content: Any) -> Iterator[tuple[Any, Any]]:
             yield from child.items() if isinstance(child, Mapping) else [(child, None)]
 
 
+def _is_empty(content: Any) -> bool:
+    return content is None or (isinstance(content, Sized) and not len(content))
+
+
 def _as_edges(nested: Mapping[Any, Any]) -> list[tuple[Any, Any]] | None:
     """The edges, if this is a flat listing of each parent's children, all below one of them."""
     flat = {name: list(_entries(own)) for name, own in nested.items() if own is not None}
-    if len(nested) < 2 or any(below for own in flat.values() for _, below in own):
+    if len(nested) < 2 or any(not _is_empty(below) for own in flat.values() for _, below in own):
         return None
     edges = [(name, child) for name, own in flat.items() for child, _ in own]
     unlisted = set(map(cell_text, nested)) - {cell_text(child) for _, child in edges}
@@ -179,7 +207,12 @@ def tree_from_nested(nested: Any, notes: Sequence[str] = ()) -> Tree:
     if not isinstance(nested, Mapping):
         raise InputError(f"nested is a {type(nested).__name__}. Give a dict of groups.")
     if edges := _as_edges(nested):
-        return tree_from_edges(edges, [*notes, "Read the dict as each parent's list of children."])
+        note = (
+            "Groups are listed inside other groups, so each name was taken for one node. "
+            "To be sure of the tree, give edges or paths."
+        )
+        warn(note, InputWarning)
+        return tree_from_edges(edges, [*notes, note])
     nodes, waiting, open_now = _Nodes(), [(TOP, id(nested), _entries(nested))], {id(nested)}
     while waiting:
         parent, _, entries = waiting[-1]

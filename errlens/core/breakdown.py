@@ -16,8 +16,9 @@ import pandas as pd
 from .counts import Counts, count_rows
 from .estimate import Estimate
 from .foreign import Foreign, estimate_foreign
-from .frames import Argument, open_data
-from .inputs import Data, Missing, Seed, Values, is_name
+from .frames import Argument
+from .grouping import group_arguments
+from .inputs import Data, Missing, Seed, Values
 from .measure import find_measure, with_shared_keywords
 from .results import estimate_columns, undefined_notes
 from .statistic import distinct_rows
@@ -25,20 +26,6 @@ from .uncertainty import estimate, warn_undefined
 from ..errors import InputError
 
 # %% ../../nbs/core/breakdown.ipynb #6cc92887
-def _group_arguments(by: Values, data: Data) -> dict[Hashable, Argument]:
-    """An argument for each grouping column, under the name that the result's index will have."""
-    if data is not None and isinstance(by, list | tuple) and all(map(is_name, by)):
-        columns = {name: name for name in by}
-    elif isinstance(by, Mapping) or hasattr(by, "columns"):
-        source = open_data(by, "by")
-        columns = {name: source.column(name) for name in source.names}
-    else:
-        columns = {by if is_name(by) else getattr(by, "name", None) or "group": by}
-    if not columns:
-        raise InputError("by is empty. Give a group for each row, or the name of a column.")
-    return {name: Argument("by", "key", values) for name, values in columns.items()}
-
-
 def split_groups(table: Counts) -> Iterator[tuple[Hashable, Counts]]:
     """Each group that occurs, in sorted order, with its rows."""
     combinations, position = distinct_rows(np.array([group.codes for group in table.groups]))
@@ -106,13 +93,13 @@ def breakdown(
     options
         The measure's own options, such as `weights` or `classes`.
     """
-    groups = _group_arguments(by, data)
+    groups = group_arguments(by, data, "by")
     shared = {"data": data, "counts": counts, "cluster": cluster, "missing": missing}
     shared["groups"] = list(groups.values())
     if found := find_measure(measure, options):
         ours, own = found
         table = ours.count_arguments(
-            ours.arguments(arguments), own.pop(ours.classes_keyword, None), **shared
+            ours.arguments(arguments, data), own.pop(ours.classes_keyword, None), **shared
         )
         statistic = partial(ours.statistic, **own)
         estimates = {

@@ -61,9 +61,10 @@ def compare(
     shared = {"data": data, "counts": counts, "cluster": cluster, "missing": missing}
     if found := find_measure(measure, options):
         ours, own = found
-        arguments = [*ours.arguments(first, "first "), *ours.arguments(second, "second ")]
+        own_first = ours.arguments(first, data, "first ")
+        arguments = [*own_first, *ours.arguments(second, data, "second ")]
         table = ours.count_arguments(arguments, own.pop(ours.classes_keyword, None), **shared)
-        halves = range(len(first)), range(len(first), len(arguments))
+        halves = range(len(own_first)), range(len(own_first), len(arguments))
         left, right = (ours.statistic(table.columns(half), **own) for half in halves)
         return estimate(difference(left, right, table.weights), table, ci, rng)
     sides = {"first": first, "second": second}

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .frames import TEXTS, UNCODED, Argument, Rows, gather, open_data
-from .inputs import Array, Data, FloatArray, IntArray, Missing, Values
+from .inputs import Array, Data, FloatArray, IntArray, Missing, Values, own_name
 from errlens.core.labels import (
     BLANK,
     Coded,
@@ -29,6 +29,7 @@ from ..errors import InputError, InputWarning, counted, listed, warn
 # %% ../../nbs/core/counts.ipynb #4e4cbf92
 NO_ANSWER = BLANK  # an error that has no class
 DROPPED = -2  # left out of whatever this column takes part in
+_OWN_VALUES = ("verdict", "key")  # coded by their own distinct values, not by the classes
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Counts:
     """Validated rows, each with a count.
 
     `codes[column, row]` is a class number. For a column of scores it is instead a row number of
-    `arrays[column]`, so that a large array is never copied. For a column of verdicts, that array
-    holds its distinct values.
+    `arrays[column]`, so that a large array is never copied. For verdicts or keys, that array holds
+    the column's distinct values.
     """
 
     names: tuple[str, ...]
@@ -50,6 +51,7 @@ class Counts:
     clusters: IntArray | None
     groups: tuple[Coded, ...]
     notes: tuple[str, ...]
+    sources: tuple[Hashable, ...] = ()  # each column's own name, if it had one
 
     def looked_up(self, column: int) -> Array:
         """The array that a column's codes are positions in."""
@@ -64,6 +66,7 @@ class Counts:
             names=tuple(self.names[position] for position in positions),
             codes=self.codes[list(positions)],
             arrays=tuple(self.arrays[position] for position in positions),
+            sources=tuple(self.sources[position] for position in positions if self.sources),
         )
 
     def with_own_classes(self) -> "Counts":
@@ -152,8 +155,12 @@ def _code(rows: Rows, arguments: Sequence[Argument]) -> list[Coded]:
     return [
         _row_numbers(array, name, argument)
         if argument.role in UNCODED
-        else code_column(array, name, argument.role)
-        for array, name, argument in zip(rows.arrays, rows.names, arguments, strict=True)
+        else in_order(
+            code_column(array, name, argument.role), order if argument.role == "key" else None
+        )
+        for array, name, order, argument in zip(
+            rows.arrays, rows.names, rows.orders[: len(arguments)], arguments, strict=True
+        )
     ]
 
 
@@ -176,7 +183,7 @@ def _class_codes(
     columns: Sequence[Coded], keep: Array, declared: Coded | None, overlap: Overlap
 ) -> tuple[IntArray, list[Hashable], list[str]]:
     """The kept rows of every column, with labels turned into class numbers."""
-    labelled = [n for n, c in enumerate(columns) if c.role not in (*UNCODED, "verdict")]
+    labelled = [n for n, c in enumerate(columns) if c.role not in (*UNCODED, *_OWN_VALUES)]
     coded, classes, notes = code_classes(
         [columns[n].keeping(keep) for n in labelled], declared, overlap
     )
@@ -187,7 +194,7 @@ def _class_codes(
 
 def _looked_up(column: Coded, array: Array) -> Array | None:
     """What a column's codes are positions in, unless they are class numbers."""
-    if column.role == "verdict":
+    if column.role in _OWN_VALUES:
         return np.fromiter(column.values, dtype=object)
     return array if column.role in UNCODED else None
 
@@ -221,9 +228,7 @@ def count_rows(
         raise InputError(f"{columns[0].name} is missing in every row. Give some labels.")
     declared = _declared(classes, classes_keyword, arguments, rows)
     codes, labels, merges = _class_codes(columns[:width], keep, declared, overlap)
-    coded_keys = [
-        in_order(columns[n].keeping(keep), rows.orders[n]) for n in range(width, len(columns))
-    ]
+    coded_keys = [column.keeping(keep) for column in columns[width:]]
     for before, after in zip(columns[width : width + len(groups)], coded_keys, strict=False):
         if lost := set(before.keeping(rows.weights > 0).values) - set(after.values):
             notes.append(f"No rows are left in {listed(sorted(lost, key=str))} of {before.name}.")
@@ -239,4 +244,5 @@ def count_rows(
         clusters=None if cluster is None else coded_keys.pop().codes,
         groups=tuple(coded_keys),
         notes=(*(source.notes if source else ()), *notes, *merges),
+        sources=tuple(own_name(argument.given) for argument in arguments),
     )

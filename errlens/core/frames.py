@@ -135,7 +135,10 @@ def _check_lengths(names: Sequence[str], arrays: Sequence[Array]) -> None:
         raise InputError(f"{names[0]} has no rows. Give at least one.")
 
 
-def _header(values: Values) -> tuple[Hashable, ...] | None:
+def _header(values: Values, argument: Argument) -> tuple[Hashable, ...] | None:
+    name = getattr(values, "name", None) if argument.role == "scores" else None
+    if isinstance(name, str) and name and not name.isdigit() and np.ndim(values) == 1:
+        return (name,)
     frame = (
         values if isinstance(values, pd.DataFrame) else nw.from_native(values, pass_through=True)
     )
@@ -176,7 +179,8 @@ def gather(arguments: Sequence[Argument], source: Source | None, counts: Values 
     _check_lengths(names, arrays)
     check_aligned(list(zip(names, values, strict=True)))
     weights = np.ones(len(arrays[0])) if counts is None else as_weights(arrays.pop(), names.pop())
-    headers, orders = list(map(_header, values)), list(map(_order, values))
+    orders = list(map(_order, values))
+    headers = [_header(value, argument) for value, argument in zip(values, asked, strict=True)]
     return Rows(
         names,
         arrays,

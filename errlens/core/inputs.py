@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Array', 'IntArray', 'FloatArray', 'Values', 'Data', 'Missing', 'Seed', 'as_array', 'as_column', 'check_aligned',
-           'as_weights', 'as_list', 'is_name']
+           'as_weights', 'as_list', 'own_name', 'is_one_column', 'is_name']
 
 # %% ../../nbs/core/inputs.ipynb #fc29f91b
-from collections.abc import KeysView, Mapping, Sequence, Set, ValuesView
+from collections.abc import Hashable, KeysView, Mapping, Sequence, Set, ValuesView
 from typing import Any, Literal, TypeAlias
 
 import narwhals as nw
@@ -126,6 +126,19 @@ def as_weights(array: Array, name: str) -> FloatArray:
 def as_list(given: Any) -> list[Any]:
     """One value or several, as a list. Text is one value."""
     return list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+
+
+def own_name(given: Values) -> Hashable:
+    """The name of the column that an argument names or holds; None if it has none."""
+    name: Hashable = given if is_name(given) else getattr(given, "name", None)
+    return None if name == "" else name
+
+
+def is_one_column(given: Values) -> bool:
+    """Whether it is a plain list, array or Series, with a single value in each row."""
+    if isinstance(given, list | tuple):
+        return not given or np.ndim(given[0]) == 0
+    return len(getattr(given, "shape", ())) == 1
 
 
 def is_name(given: object) -> bool:

@@ -217,7 +217,17 @@ def declared_classes(classes: Any, argument: str) -> list[Hashable]:
         raise InputError(
             f"{argument} ({listed(labels)}) must list each class once, with no blanks."
         )
+    _check_order_agrees(classes, labels, argument)
     return labels
+
+
+def _check_order_agrees(classes: Any, labels: list[Hashable], argument: str) -> None:
+    """`column.unique()` keeps a categorical's order on record, but lists it as it was met."""
+    dtype = getattr(classes, "dtype", None)
+    if argument == "order" and isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        own = [label for label in map(plain, dtype.categories) if label in labels]
+        if labels != own:
+            raise InputError(f"order lists {listed(labels)}, unlike its categories. Give those.")
 
 # %% ../../nbs/core/labels.ipynb #79c88709
 Overlap = Literal["all", "varied", "none", "looked up"]

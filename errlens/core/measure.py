@@ -15,7 +15,8 @@ from weakref import WeakKeyDictionary
 
 from .counts import Counts, count_rows
 from .frames import Argument, Role, open_data, system_arguments
-from .inputs import Data, Missing, Values
+from .grouping import group_arguments
+from .inputs import Data, Missing, Values, is_one_column, own_name
 from .labels import Overlap
 from .lookup import as_paths
 from .statistic import Statistic
@@ -65,14 +66,21 @@ class Measure:
         _MEASURES[function] = self
         return with_shared_keywords(function)
 
-    def arguments(self, values: Sequence[Values], prefix: str = "") -> list[Argument]:
+    def arguments(self, values: Sequence[Values], data: Data, prefix: str = "") -> list[Argument]:
+        """An argument for each value; for `groups`, one for each of its columns."""
         if not 0 <= len(self.roles) - len(values) <= self.last_is_optional:
             raise InputError(
                 f"This measure takes {listed(self.roles)}; got {len(values)} arguments."
             )
         pairs = zip(self.roles.items(), values, strict=False)
         read = as_paths if self.looks_up else lambda value: value
-        return [Argument(prefix + name, role, read(value)) for (name, role), value in pairs]
+        arguments: list[Argument] = []
+        for (name, role), value in pairs:
+            if name == "groups":
+                arguments += group_arguments(value, data, prefix + name).values()
+            else:
+                arguments.append(Argument(prefix + name, role, read(value)))
+        return arguments
 
     def count(
         self,
@@ -85,7 +93,7 @@ class Measure:
     ) -> Counts:
         """The table for one call of the public function."""
         shared = {"data": data, "counts": counts, "cluster": cluster, "missing": missing}
-        return self.count_arguments(self.arguments(values), classes, **shared)
+        return self.count_arguments(self.arguments(values, data), classes, **shared)
 
     def count_arguments(self, arguments: Sequence[Argument], classes: Values, **how: Any) -> Counts:
         how |= {"modes": self.modes, "classes_keyword": self.classes_keyword}
@@ -98,6 +106,8 @@ class Measure:
         """The systems' names, and a table of the truth and each of them, on the same rows."""
         source = None if data is None else open_data(data)
         others = [y_true, how.get("counts"), how.get("cluster")]
+        if source is None and is_one_column(predictions):
+            predictions = {own_name(predictions) or "y_pred": predictions}
         names, systems = system_arguments(predictions, source, "answer", others)
         arguments = [Argument("y_true", "truth", y_true), *systems]
         if self.looks_up:

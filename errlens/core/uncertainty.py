@@ -141,7 +141,7 @@ def _uncertainty(
     statistic: Statistic, table: Counts, level: float, rng: np.random.Generator, permutations: int
 ) -> Uncertainty:
     totals, by_cluster = statistic.totals(table.weights), _by_cluster(statistic, table, rng)
-    if statistic.prior is None:
+    if statistic.prior is None and statistic.bounds is None:
         if statistic.shuffle is None:
             return Uncertainty(notes=("No interval: sampling noise biases the two unequally.",))
         if by_cluster is not None:
@@ -152,8 +152,11 @@ def _uncertainty(
         return _from_shuffles(statistic, totals, statistic.shuffle(totals, times, rng))
     if by_cluster is not None and by_cluster.shape[0] == 1:
         return Uncertainty(notes=("No interval: all the rows are in one cluster.",))
+    if statistic.bounds is not None:
+        return Uncertainty(statistic.bounds.interval(level), statistic.bounds.method)
     if statistic.is_proportion:
         return _for_proportion(statistic, totals, by_cluster, level)
+    assert statistic.prior is not None
     return _from_draws(statistic, totals, statistic.prior, by_cluster, level, rng)
 
 # %% ../../nbs/core/uncertainty.ipynb #e2bf0573

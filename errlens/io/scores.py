@@ -23,12 +23,14 @@ from .tables import FilePath, read_text_table, typed_frame
 
 # %% ../../nbs/io/scores.ipynb #7b7b0dc5
 def _from_numpy(path: Path, wanted: str | None) -> Any:
-    """An array, mapped rather than read. Of several in one file, the one with the wanted name."""
+    """An array, mapped rather than read. Of several in one file, the wanted or only 2-D one."""
     content = np.load(path, mmap_mode="r", allow_pickle=False)
     if isinstance(content, np.ndarray):
         return content
     with content:
         names = [name for name in content if name == wanted] or list(content)
+        if len(names) > 1:
+            names = [name for name in names if content[name].ndim == 2] or names
         if len(names) == 1:
             return content[names[0]]
     raise InputError(

@@ -8,6 +8,7 @@ __all__ = ['GET_LABELS', 'agreement_check']
 # %% ../../nbs/judges/agreement_check.ipynb #2a695a73
 import numpy as np
 
+from ..core.estimate import revised
 from ..core.results import percent, with_interval
 from .agreement import JudgeAgreement
 from errlens.judges.checks import (
@@ -18,7 +19,6 @@ from errlens.judges.checks import (
     check_of,
     undefined_trial,
 )
-from .common import revised
 
 # %% ../../nbs/judges/agreement_check.ipynb #862f0c56
 GET_LABELS = (

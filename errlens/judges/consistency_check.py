@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..basics.krippendorff_alpha import krippendorff_alpha
-from ..core.estimate import Estimate
+from ..core.estimate import Estimate, revised
 from ..core.results import percent, with_interval
 from ..core.uncertainty import undefined_estimate
 from ..errors import counted, listed
@@ -24,7 +24,6 @@ from errlens.judges.checks import (
     undefined_trial,
     within,
 )
-from .common import revised
 from .order import order_consistency
 from .pass_rate import pass_rate
 from .probe import probe

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from ..core.counts import Counts
-from ..core.estimate import Estimate
+from ..core.estimate import Estimate, revised
 from ..core.inputs import Data, Seed, Values
 from ..core.statistic import Statistic, proportion
 from ..core.uncertainty import estimate
-from .common import judge_measure, revised, with_judge_keywords
+from .common import judge_measure, with_judge_keywords
 from .probe import probe_statistic, shift_statistic
 from .verdicts import Rule, read_verdicts
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.estimate import Estimate, Interval
+from ..core.estimate import Estimate, Interval, revised
 from ..core.results import percent
 from ..core.uncertainty import undefined_estimate
 from ..errors import listed
@@ -27,7 +27,6 @@ from errlens.judges.checks import (
     undefined_trial,
     within,
 )
-from .common import revised
 from .exposure import exposure
 from .length import length_preference
 from .pass_rate import pass_rate

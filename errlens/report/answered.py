@@ -42,25 +42,29 @@ def lowest_finding(
     statistic: Callable[[Counts], Statistic],
     table: Counts,
     evidence: Evidence,
+    text: Callable[[Estimate], str] = number,
 ) -> list[str]:
     """Which model has the lowest value of a measure, if a paired difference bears that out."""
     models = {n: values[n] for n in evidence.models or evidence.systems if not np.isnan(values[n])}
     if len(models) < 2:
-        return [f"For {name}, the {what} is {number(value)}." for name, value in models.items()]
+        return [f"For {name}, the {what} is {text(value)}." for name, value in models.items()]
     best, second, *_ = ranked(models, highest_first=False)
     both = answered(table, evidence.column(best), evidence.column(second))
-    if len(both.weights):
-        sides = [statistic(both.columns([0, column])) for column in (2, 1)]
-        gap = estimate(difference(sides[0], sides[1], both.weights), both, LEVEL, SEED, quiet=True)
-        if gap.ci.low > 0:
-            return [
-                f"{best} has the lowest {what}, {number(values[best])}. "
-                f"It is below that of {second} by {number(gap)}."
-            ]
-    return [
-        f"On {what}, these items can't tell apart the two lowest, {best} at "
-        f"{number(values[best])} and {second} at {number(values[second])}."
-    ]
+    if not len(both.weights):
+        return []
+    sides = [statistic(both.columns([0, column])) for column in (1, 2)]
+    gap, lowest, next_lowest = (
+        estimate(own, both, LEVEL, SEED, quiet=True)
+        for own in (difference(sides[1], sides[0], both.weights), *sides)
+    )
+    is_whole = len(both.weights) == len(table.weights)
+    where = "" if is_whole else f", on the {counted(len(both.weights), 'item')} that both answered"
+    pair = f"{best} at {text(lowest)} and {second} at {text(next_lowest)}{where}."
+    if gap.ci.low > 0:
+        return [f"{best} has the lowest {what}, by more than chance. The two lowest are {pair}"]
+    if gap.ci.high < 0:
+        return [f"Blank answers decide who has the lowest {what}: it is {pair}"]
+    return [f"On {what}, these items can't tell apart the two lowest, {pair}"]
 
 
 def most_accurate(evidence: Evidence) -> str:
@@ -87,7 +91,7 @@ def confusion_table(caption: str, unit: str, found: Mapping[str, pd.DataFrame]) 
 def confusion_finding(name: str, frame: pd.DataFrame, kind: str, unit: str) -> list[str]:
     def described(own: "pd.Series[Any]") -> str:
         pair = f"{own['truth']!r} taken for {own['answer']!r}"
-        return f"{pair} ({counted(own['count'], 'item')}, {unit} {own['cost']:g})"
+        return f"{pair} ({counted(own['count'], 'item')}, {unit.format(own['cost'])})"
 
     if frame.empty:
         return []

@@ -20,10 +20,12 @@ from ..core.plotting import Axes
 from ..errors import counted
 from .accuracy_section import accuracy_section
 from .baseline_section import baseline_section
+from .bias_section import bias_section
 from .calibration_section import calibration_section
 from .capa_section import capa_section
 from .contents import Picture
 from .document import Document
+from .groups_section import groups_section
 from .humans_section import humans_section
 from .loading import load
 from .options import Options, as_names, as_order
@@ -51,6 +53,8 @@ SECTIONS = (
     pairs_section,
     capa_section,
     shape_section,
+    bias_section,
+    groups_section,
     accuracy_section,
 )
 _COLUMNS = [
@@ -116,6 +120,9 @@ def audit(
     system: Hashable = None,
     answer: Hashable = None,
     attribute: Hashable = None,
+    aligned: Mapping[Any, Any] | None = None,
+    conflicting: Hashable = None,
+    group: Names = None,
     condition: Hashable = None,
     cluster: Hashable = None,
     baseline: Hashable = None,
@@ -151,7 +158,14 @@ def audit(
     answer
         In a long table, or in a file for each system, the column of answers.
     attribute
-        A column with a rival class for each item, such as its texture's. Adds shape bias.
+        A column with a cue that may mislead, such as a background. Adds accuracy by class and
+        attribute. If it holds classes, adds conflicting accuracy and shape bias.
+    aligned
+        For an attribute that doesn't hold classes, `{attribute: class}`. Adds conflicting accuracy.
+    conflicting
+        A column that is true where the attribute misleads. Adds conflicting accuracy.
+    group
+        One or more columns, which are crossed. Adds accuracy in each group, and the worst.
     condition
         A column of conditions. κ is then taken within each, and averaged.
     cluster
@@ -192,6 +206,9 @@ def audit(
         system=system,
         answer=answer,
         attribute=attribute,
+        aligned=aligned,
+        conflicting=conflicting,
+        group=as_names(group),
         condition=condition,
         cluster=cluster,
         baseline=baseline,

@@ -12,15 +12,17 @@ from functools import partial
 import numpy as np
 
 from ..basics.flips import holm
+from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.plotting import plot_text
 from ..core.results import percent
+from ..core.statistic import bounded_mean
 from ..core.uncertainty import estimate
 from ..errors import listed
 from .contents import LEVEL, SEED, Picture, Record, Section, Table, number, ranked
 from .roles import Evidence
 from ..severity.brier import brier_statistic
-from ..severity.calibration import calls_statistic, top_calls
+from ..severity.calibration import Calls, calls_statistic, top_calls
 from ..severity.calibration_by_severity import SeverityCalibration, calibration_of
 from ..severity.reliability import draw_reliabilities, error_caption, reliability_bins
 
@@ -41,6 +43,23 @@ def _finding(errors: Mapping[str, Estimate]) -> list[str]:
         f"{name} is miscalibrated, with an error of {number(sure[name])}: on average it claims "
         f"{own['confidence']:.1%} and is right on {own['accuracy']:.1%}."
         + (f" So, less badly, is each of {listed(others, 3)}." if others else "")
+    ]
+
+
+def _gap_finding(
+    calls: Mapping[str, Calls], tables: Mapping[str, Counts], errors: Mapping[str, Estimate]
+) -> list[str]:
+    """Without a noise floor, the overall gap still has an interval."""
+    gaps = {}
+    for name in (name for name in calls if "p_value" not in errors[name].details):
+        own = calls[name]
+        excess = bounded_mean("", own.confidence - (own.answer == own.truth), own.weights, (-1, 1))
+        gaps[name] = estimate(excess, tables[name], 1 - (1 - LEVEL) / len(calls), SEED)
+    sure = [name for name, gap in gaps.items() if gap.ci.low > 0 or gap.ci.high < 0]
+    return [
+        f"{name} is miscalibrated: on average it claims {errors[name].details['confidence']:.1%} "
+        f"and is right on {errors[name].details['accuracy']:.1%}."
+        for name in sorted(sure, key=lambda name: -abs(gaps[name]))[:1]
     ]
 
 
@@ -103,7 +122,11 @@ def calibration_section(evidence: Evidence) -> Section:
         "bins. Its floor is what perfect calibration would show on this many items. The Brier "
         "score, summed over the classes, also rewards knowing the answer. Lower is better.",
         notebooks={"calibration": "severity/calibration", "the Brier score": "severity/brier"},
-        findings=[*_finding(errors), *_under_call_finding(graded)],
+        findings=[
+            *_finding(errors),
+            *_gap_finding(calls, tables, errors),
+            *_under_call_finding(graded),
+        ],
         records=[
             *(Record(name, own[name]) for name in tables for own in (errors, briers)),
             *(record for name, own in graded.items() for record in _grade_records(name, own)),

@@ -68,6 +68,16 @@ def _score_files(pairs: Sequence[str] | None, flag: str) -> dict[str, str] | Non
     return files or None
 
 
+def _alignment(pairs: Sequence[str] | None) -> dict[str, list[str]] | None:
+    classes: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        attribute, sign, label = pair.partition("=")
+        if not attribute or not sign:
+            raise InputError(f"--aligned takes ATTRIBUTE=CLASS; got {pair!r}.")
+        classes.setdefault(attribute, []).append(label)
+    return classes or None
+
+
 def _add_report_options(report: argparse.ArgumentParser) -> None:
     report.add_argument(
         "files", nargs="+", metavar="FILE", help="tables, or a folder of trial files"
@@ -82,12 +92,19 @@ def _add_report_options(report: argparse.ArgumentParser) -> None:
         "--item": "names each item; files and long tables are joined on it",
         "--system": "in a long table, names the system",
         "--answer": "in a long table or a file for each system, holds the answers",
-        "--attribute": "holds a rival class, such as the texture's; adds shape bias",
+        "--attribute": "holds a cue that may mislead, such as the background or the texture",
+        "--conflicting": "is true where that cue misleads; adds conflicting accuracy",
         "--cluster": "says which rows belong together; every interval allows for it",
         "--baseline": "the system in use; leads with what the others fixed and broke",
         "--condition": "error consistency is taken within each of its values, and averaged",
     }.items():
         report.add_argument(name, metavar="COL", help=what)
+    groups = "columns to cross into groups; adds each group's accuracy, and the worst"
+    report.add_argument("--group", nargs="+", action="extend", metavar="COL", help=groups)
+    aligned = "the class that each attribute goes with, if not the one of the same label"
+    report.add_argument(
+        "--aligned", nargs="+", action="extend", metavar="ATTRIBUTE=CLASS", help=aligned
+    )
     _add_release_options(report)
     _add_severity_options(report)
     _add_shift_options(report)
@@ -153,6 +170,7 @@ def _run(arguments: argparse.Namespace) -> Report | CalibrationTriangle:
     if arguments.command == "demo":
         _check_outputs(arguments, [])
         return audit(load_fashion_mnist(), truth="truth")
+    arguments.aligned = _alignment(arguments.aligned)
     arguments.scores = _score_files(arguments.scores, "--scores")
     arguments.shifted_scores = _score_files(arguments.shifted_scores, "--shifted-scores")
     scores = [

@@ -9,11 +9,10 @@ __all__ = ['JUDGE', 'MOST_PAIRS', 'heading', 'rates_table', 'judge_sections']
 from collections.abc import Iterator
 from functools import partial
 
-from ..core.estimate import Estimate, Interval
+from ..core.estimate import Estimate, Interval, revised
 from ..core.results import with_interval
 from ..judges.by_system import ErrorBySystem
 from ..judges.checks import Check
-from ..judges.common import revised
 from ..judges.distortion import GAPS
 from ..judges.triangle import Examination
 from ..judges.triangle_plot import plot_triangle, status_text

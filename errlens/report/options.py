@@ -14,10 +14,10 @@ from numbers import Real
 from typing import Any, ClassVar
 
 from ..basics.tree import Distance
-from ..core.inputs import as_list
+from ..core.inputs import as_list, is_name
 from ..core.labels import declared_classes
 from ..errors import InputError, listed
-from ..io.cells import fold, tidy, whole_number
+from ..io.cells import fold, name_key, tidy, whole_number
 
 # %% ../../nbs/report/options.ipynb #9890f36c
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,9 @@ class Options:
     system: Hashable = None
     answer: Hashable = None
     attribute: Hashable = None
+    aligned: Mapping[Any, Any] | None = None
+    conflicting: Hashable = None
+    group: list[Hashable] | None = None
     condition: Hashable = None
     cluster: Hashable = None
     baseline: Hashable = None
@@ -56,6 +59,7 @@ class Options:
             "system",
             "answer",
             "attribute",
+            "conflicting",
             "condition",
             "cluster",
             "baseline",
@@ -75,8 +79,18 @@ class Options:
 
         if self.hierarchy is None and self.distance != "height":
             raise InputError("distance needs hierarchy too: give the tree of classes.")
+        self._check_groups()
         self._check_gate()
         self._check_scores()
+
+    def _check_groups(self) -> None:
+        names = self.group or []
+        if not all(map(is_name, names)) or len(set(map(name_key, names))) < len(names):
+            raise InputError("group must name columns of the data, each once.")
+        if not isinstance(self.aligned, Mapping | None):
+            raise InputError("aligned must map each attribute to its class.")
+        if self.aligned is not None and (self.attribute is None or self.conflicting is not None):
+            raise InputError("aligned needs attribute, and takes the place of conflicting.")
 
     def _check_gate(self) -> None:
         margin = self.fail_if_worse
@@ -129,7 +143,9 @@ class Options:
     def facts(self) -> dict[str, Hashable]:
         """The columns that describe an item rather than a system, by option."""
         named = {"truth": self.truth, "attribute": self.attribute, "condition": self.condition}
-        named["cluster"] = self.cluster
+        named |= {"cluster": self.cluster, "conflicting": self.conflicting}
+        for place, name in enumerate(self.group or (), 1):
+            named["group" if place == 1 else f"group {place}"] = name
         return {option: name for option, name in named.items() if name is not None}
 
 

@@ -7,7 +7,7 @@ __all__ = ['Evidence', 'gather_evidence']
 
 # %% ../../nbs/report/roles.ipynb #b0137cd5
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,8 @@ class Evidence:
     notes: list[str]
     cautions: list[str]
     shifted: Loaded | None = None
+    groups: Sequence[Coded] = ()
+    conflicting: Coded | None = None
 
     @property
     def systems(self) -> list[str]:
@@ -60,6 +62,18 @@ class Evidence:
 
     def column(self, name: str) -> int:
         return self.systems.index(name) + 1
+
+    def with_keys(self, keys: Sequence[Coded], *columns: int) -> Counts:
+        """Some columns of the table, followed by columns that keep their own values."""
+        part = self.table.columns(columns)
+        return replace(
+            part,
+            names=(*part.names, *(key.name for key in keys)),
+            codes=np.vstack([part.codes, *(key.codes for key in keys)]),
+            arrays=(*part.arrays, *(np.fromiter(key.values, dtype=object) for key in keys)),
+            sources=(),
+            notes=(),
+        )
 
     def scored(self, name: str) -> Counts:
         """The table of the truth and one system's probabilities."""
@@ -158,7 +172,7 @@ def _answers(frame: pd.DataFrame, name: Hashable, rows: Array, truth: Coded) -> 
 
 
 def _keys(coded: dict[str, Coded], option: str) -> Array | None:
-    """Each row's condition or cluster."""
+    """Each row's condition, cluster, group or mask."""
     column = coded.get(option)
     if option == "cluster" and column is not None and len(column.values) == 1:
         raise InputError(f"cluster: {column.name} has one value, which leaves no interval.")
@@ -183,6 +197,9 @@ def gather_evidence(loaded: Loaded, options: Options) -> Evidence:
     coded = {option: column.keeping(rows) for option, column in coded.items()}
     truth = labels_of(coded["truth"])
     conditions, clusters = _keys(coded, "condition"), _keys(coded, "cluster")
+    groups_given = [option for option in coded if option.startswith("group")]
+    for option in [*groups_given, "conflicting"]:
+        _keys(coded, option)
     answers = {str(name): _answers(frame, name, rows, coded["truth"]) for name in systems}
     arguments = [Argument(f"column {name!r}", "answer", labels) for name, labels in answers.items()]
     groups = [] if conditions is None else [Argument("condition", "key", conditions)]
@@ -211,4 +228,6 @@ def gather_evidence(loaded: Loaded, options: Options) -> Evidence:
         gaps=gaps,
         notes=notes,
         cautions=cautions,
+        groups=[coded[option] for option in groups_given],
+        conflicting=coded.get("conflicting"),
     )

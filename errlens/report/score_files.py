@@ -85,7 +85,7 @@ def _check_classes(table: Counts, loaded: Loaded, options: Options) -> Array:
     if unknown := [label for label in truth if label_key(label) not in known]:
         raise InputError(
             f"its columns are {listed(classes, 3)}, but the truth holds "
-            f"{listed(sorted(unknown, key=str), 3)}. Name the columns' classes as the truth does."
+            f"{listed(sorted(unknown, key=str), 3)}. Name the columns' classes (--classes)."
         )
     return classes
 

@@ -9,7 +9,7 @@ __all__ = ['severity_section']
 from collections.abc import Hashable, Mapping
 from functools import partial
 
-from ..basics.costs import tree_prices
+from ..basics.costs import MISREAD, tree_prices
 from ..basics.hierarchy import Hierarchy, tree_of
 from ..basics.tree import Distance
 from ..core.counts import Counts
@@ -126,8 +126,13 @@ def severity_section(evidence: Evidence) -> Section:
             "the best guesses": "severity/distance_at_k",
         },
         findings=[
+            *(
+                [f"Caution: {MISREAD[0].lower()}{MISREAD[1:]}"]
+                if MISREAD in prices[best].notes
+                else []
+            ),
             *lowest_finding("mistake severity", severities, statistic, evidence.table, evidence),
-            *confusion_finding(best, worst[best], "confusion", "distance"),
+            *confusion_finding(best, worst[best], "confusion", "distance {:g}"),
         ],
         records=[Record(name, value) for name, own in estimates.items() for value in own],
         blocks=[

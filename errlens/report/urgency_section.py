@@ -137,8 +137,8 @@ def urgency_section(evidence: Evidence) -> Section:
         f"of the mistakes alone. Higher is better for both. The penalty is {_PENALTY}.",
         notebooks={"the scores": "severity/asymmetric", "the penalty": "severity/penalty"},
         findings=[
-            *lowest_finding("rate of under-calls", under, statistic, table, evidence),
-            *confusion_finding(best, worst[best], "under-call", "steps too low:"),
+            *lowest_finding("rate of under-calls", under, statistic, table, evidence, percent),
+            *confusion_finding(best, worst[best], "under-call", "each {:g} too low"),
         ],
         records=[*(Record(name, found[name][key]) for name in names for key in _COLUMNS), *records],
         blocks=[

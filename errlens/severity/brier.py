@@ -31,7 +31,8 @@ def brier_statistic(table: Counts, logits: bool) -> Statistic:
     worst = 1 if table.looked_up(1)[0:1].size == 1 else 2
     scores = in_chunks(squared_gaps, len(table.weights), len(table.classes)) * worst / 2
     statistic = bounded_mean("brier_score", scores, table.weights, (0, worst))
-    return replace(statistic, notes=logit_notes(table, [1] if logits else []))
+    unit = "one column, scored from 0 to 1" if worst == 1 else "a column for each class, 0 to 2"
+    return replace(statistic, notes=logit_notes(table, [1] if logits else []), unit=unit)
 
 
 PROBABILITIES: dict[str, Role] = {"y_true": "truth", "proba": "scores"}

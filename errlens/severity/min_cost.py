@@ -37,15 +37,21 @@ class _Menu:
 
     answers: list[Hashable]
     expect: Callable[[FloatArray], FloatArray]
-    scale: float
     width: int
+
+
+def _tied(values: FloatArray) -> FloatArray:
+    """The values to so many significant digits."""
+    digits, powers = np.frexp(values)
+    return np.asarray(np.ldexp(digits.round(_DIGITS), powers))
 
 
 def _menu(classes: Sequence[Hashable], costs: Any) -> _Menu:
     if isinstance(costs, Hierarchy):
         tree = tree_of(costs)
         expect = partial(tree.expected_distances, nodes=class_nodes(classes, tree)[0])
-        return _Menu(list(classes), expect, costs.height, len(tree.names))
+        digits = _DIGITS - len(str(costs.height)) + 1
+        return _Menu(list(classes), lambda shares: expect(shares).round(digits), len(tree.names))
     own = read_costs(costs, classes)
     rows = find_all(classes, own.truths, "The list of the scores' classes (classes= sets it)")[0]
     # Answers that are classes keep the scores' order and spelling, and any others follow.
@@ -53,8 +59,7 @@ def _menu(classes: Sequence[Hashable], costs: Any) -> _Menu:
     columns = {column: label for column, label in named.items() if column is not None}
     columns |= {n: name for n, name in enumerate(own.answers.names) if n not in columns}
     values = own.values[rows][:, [*columns]]
-    scale = float(np.abs(values).max()) or 1
-    return _Menu(list(columns.values()), lambda shares: shares @ values, scale, max(values.shape))
+    return _Menu(list(columns.values()), lambda shares: _tied(shares @ values), max(values.shape))
 
 
 def _expected(
@@ -66,11 +71,9 @@ def _expected(
     table = count_rows(arguments, classes=class_list(classes), modes=("raise",))
     menu = _menu(table.classes, costs)
     logit_notes(table, [0] if logits else [])
-    unit = 2.0 ** np.ceil(np.log2(menu.scale))
 
     def some(start: int, stop: int) -> Array:
-        expected = menu.expect(probabilities(table, 0, slice(start, stop), logits))
-        return reduce(np.round(expected / unit, _DIGITS) * unit)
+        return reduce(menu.expect(probabilities(table, 0, slice(start, stop), logits)))
 
     return in_chunks(some, len(table.weights), menu.width), menu.answers
 

@@ -198,6 +198,15 @@ def _system_frame(
     return frame
 
 
+def _rests_on_a_guess(frame: pd.DataFrame) -> bool:
+    """Whether the farthest choice of parts ranks the systems otherwise than the nearest."""
+    return any(
+        not frame[f"{side}_farthest"].round(12).rank(method="min").equals(frame[f"rank_{side}"])
+        for side in _SIDES
+        if f"{side}_farthest" in frame
+    )
+
+
 def _comparison(
     scored: Mapping[Hashable, Sequence[_Scored]],
     table: Counts,
@@ -218,6 +227,10 @@ def _comparison(
     verdict = (
         "changes" if reversals["sure"].any() else "can't tell" if len(reversals) else "survives"
     )
+    if verdict != "can't tell" and _rests_on_a_guess(frame):
+        verdict = "can't tell"
+        notes.append("The ranking depends on which of their parts the labels stand for.")
+    notes += ["With ci=None no reversal is tested."] * (ci is None and len(reversals) > 0)
     if frame[list(_SIDES)].notna().all(axis=1).sum() < 2:
         verdict = "no ranking"
     frame.attrs["notes"] = [*dict.fromkeys(notes), *frame.attrs["notes"]]
@@ -236,6 +249,7 @@ def compare_hierarchies(
     before: Any,
     after: Any,
     changes: Mapping[Any, Any] | None = None,
+    labels: Literal["before", "after"] | None = None,
     measure: RankedBy = "mistake_severity",
     distance: Distance = "height",
     data: Data = None,
@@ -256,6 +270,8 @@ def compare_hierarchies(
     changes
         For each old class that was renamed or merged, its new class; for one that was split, a
         list. Classes that were moved, or that became a group of their parts, need no entry.
+    labels
+        Which hierarchy the labels belong to. Needed only if they would fit both, in two senses.
     measure
         What to rank by: "mistake_severity", or "expected_cost", the mean distance on all items.
     """
@@ -263,7 +279,7 @@ def compare_hierarchies(
         raise InputError(f'measure must be "mistake_severity" or "expected_cost"; got {measure!r}.')
     how = {"counts": counts, "cluster": cluster, "missing": missing}
     names, table = SEVERITY.count_models(y_true, predictions, None, data, **how)
-    schemes = two_schemes(table, tree_of(before), tree_of(after), changes)
+    schemes = two_schemes(table, tree_of(before), tree_of(after), changes, labels)
     scored = {
         name: [_score(table.columns([0, column]), scheme, measure, distance) for scheme in schemes]
         for column, name in enumerate(names, 1)

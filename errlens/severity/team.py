@@ -166,6 +166,7 @@ def _performance(table: Counts, costs: Any, ci: float | None, rng: Seed) -> Team
         for n, own in reliances.items()
         if not own.n
     ]
+    notes += ["With ci=None nothing is tested, so there is no verdict."] * (ci is None)
     if any(not row[name].n for row in levels.values() for name in _RELIANCES):
         notes.append("By severity, a reliance is NaN where there was no such mistake to rely on.")
     return TeamPerformance(

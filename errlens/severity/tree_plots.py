@@ -33,19 +33,18 @@ _MOST_NAMED = 20
 
 
 def _name_points(points: Mapping[Hashable, tuple[float, float]], ax: Axes) -> None:
-    """List the names at the right, in the order of the points, so that none overlaps."""
-    places = np.linspace(0, 1, len(points) + 2)[1:-1]
-    line = {"arrowstyle": "-", "color": GREY, "alpha": 0.4, "linewidth": 0.5, "relpos": (0, 0.5)}
-    for name, place in zip(sorted(points, key=lambda name: points[name][1]), places, strict=True):
-        where: dict[str, Any] = {"xytext": (1.03, place), "textcoords": "axes fraction"}
+    """List the names at the right, each as near its point's height as the others allow."""
+    from scipy.optimize import isotonic_regression
+
+    names, (low, high) = sorted(points, key=lambda name: points[name][1]), ax.get_ylim()
+    heights = (np.array([points[name][1] for name in names]) - low) / (high - low)
+    steps = np.arange(len(names)) / (_MOST_NAMED + 4)
+    places = np.clip(isotonic_regression(heights - steps).x, 0, 1 - steps.max()) + steps
+    line = {"arrowstyle": "-", "color": GREY, "alpha": 0.5, "linewidth": 0.5, "relpos": (0, 0.5)}
+    for name, place in zip(names, places, strict=True):
+        where: dict[str, Any] = {"xytext": (1.05, place), "textcoords": "axes fraction"}
         ax.annotate(
-            plot_text(name, 24),
-            points[name],
-            **where,
-            va="center",
-            size=8,
-            arrowprops=line,
-            zorder=1,
+            plot_text(name, 24), points[name], **where, va="center", size=8, arrowprops=line
         )
 
 
