@@ -22,11 +22,11 @@ __all__ = ['ALine', 'AltTest', 'Backtest', 'BiasScores', 'CalibrationTriangle', 
            'plot_matrix', 'plot_reliability', 'plot_severity', 'plot_severity_histogram', 'plot_shape_bias',
            'plot_urgency_confusion', 'precision', 'probe', 'proj_norm', 'ranking_by_penalty', 'read_eval_log',
            'read_table', 'read_trials', 'recall', 'repeatability', 'rubric_drift', 'run_judge', 'sample_for_labelling',
-           'severity_by_level', 'shape_bias', 'team_performance', 'token_f1', 'top_k_error', 'under_call_rate',
-           'win_rate', 'worst_confusions', 'worst_group_accuracy']
+           'severity_by_level', 'shape_bias', 'team_performance', 'token_f1', 'training', 'top_k_error',
+           'under_call_rate', 'win_rate', 'worst_confusions', 'worst_group_accuracy']
 
 # %% ../nbs/api.ipynb #041580b1
-from . import datasets
+from . import datasets, training
 from .basics.accuracy import accuracy
 from .basics.cohen_kappa import cohen_kappa
 from .basics.decide import decide
@@ -245,6 +245,7 @@ _all_ = [
     "shape_bias",
     "team_performance",
     "token_f1",
+    "training",
     "top_k_error",
     "under_call_rate",
     "win_rate",

@@ -105,6 +105,16 @@ website:
           - judges/labels_needed.ipynb
           - judges/labelling.ipynb
           - judges/runner.ipynb
+      - section: Training
+        contents:
+          - training/overview.ipynb
+          - training/hierarchical_loss.ipynb
+          - training/soft_loss.ipynb
+          - training/severity_loss.ipynb
+          - training/alignment.ipynb
+          - training/attention.ipynb
+          - training/remix.ipynb
+          - training/embeddings.ipynb
       - section: Studies
         contents: studies/*.ipynb
       - api.ipynb
@@ -168,6 +178,13 @@ website:
               - groups/slice_search.ipynb
               - groups/slice_tests.ipynb
               - groups/found_slices.ipynb
+          - section: Training
+            contents:
+              - training/arrays.ipynb
+              - training/columns.ipynb
+              - training/geometries.ipynb
+              - training/embedding_plot.ipynb
+              - basics/clustering.ipynb
           - section: Plots
             contents:
               - core/plotting.ipynb

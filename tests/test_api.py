@@ -14,6 +14,9 @@ import errlens as el
 
 PACKAGE = Path(el.__file__).parent
 FUNCTIONS = [f for name in el.__all__ if inspect.isfunction(f := getattr(el, name))]
+TRAINING = [
+    f for name in el.training.__all__ if inspect.isfunction(f := getattr(el.training, name))
+]
 SHARED = {"data": None, "counts": None, "cluster": None, "missing": "raise", "ci": 0.95, "rng": 0}
 LAYERS = {
     "errors": 0,
@@ -25,6 +28,7 @@ LAYERS = {
     "shift": 4,
     "severity": 4,
     "groups": 4,
+    "training": 4,
     "datasets": 4,
     "report": 5,
 }
@@ -48,7 +52,7 @@ def test_shared_keywords_have_one_order_and_default(function):
     assert takes_anything == (function in (el.compare, el.breakdown))
 
 
-@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("function", FUNCTIONS + TRAINING)
 def test_help_describes_every_parameter(function):
     lines = inspect.getdoc(function).splitlines()
     assert [name for name in inspect.signature(function).parameters if name not in lines] == []

@@ -96,6 +96,15 @@ def test_empty_groups_are_shown_and_leave_a_weighted_mean_undefined():
         (lambda: el.group_accuracy(Y, ONE, PLACE, training={"pond": 1}), "has no 'yard'"),
         (lambda: el.group_accuracy(Y, ONE, PLACE, training={"pond": 1, "yard": -1}), "share"),
         (lambda: el.worst_group_accuracy(Y, ONE, PLACE, min_size=0), "from 1 up"),
+        (lambda: el.bias_scores(Y, ONE, attribute=MASK, aligned=FRAME["y"]), "one column"),
+        (lambda: el.bias_scores(MASK, np.eye(2)[MASK], conflicting=MASK), "one-hot"),
+        (lambda: el.group_accuracy(Y, ONE, MASK, training=pd.Series(MASK)), "rows or counts"),
+        (
+            lambda: el.group_accuracy(
+                Y, ONE, FRAME["y"], training=FRAME.groupby("y", as_index=False).size()
+            ),
+            "count its rows in 'size'",
+        ),
         (lambda: el.find_slices(Y, ONE), "nothing to search"),
         (lambda: el.find_slices(Y, ONE, features=FRAME[:5]), "5"),
         (lambda: el.find_slices(Y, ONE, features=FRAME, depth=0), "depth"),
@@ -105,6 +114,51 @@ def test_empty_groups_are_shown_and_leave_a_weighted_mean_undefined():
 def test_bad_input_is_named(call, message):
     with pytest.raises(el.InputError, match=message):
         call()
+
+
+def test_training_columns_are_matched_by_name_and_counted():
+    test = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "answer": [1, 1, 0, 1], "k": 5})
+    counted = test[["b", "a"]].assign(k=[1, 6, 2, 1])
+    rows = counted.loc[counted.index.repeat(counted["k"]), ["b", "a"]].reset_index(drop=True)
+    groups = {name: test[name].to_numpy() for name in "ab"}
+    for training in (counted, rows, [rows["b"], rows["a"]], rows.value_counts()):
+        how = {"training": training, "data": test, "counts": "k"}
+        assert el.group_mean_accuracy([1] * 4, "answer", groups, **how) == approx(0.8)
+    found = el.group_mean_accuracy([1] * 4, test["answer"], test["a"], training=rows["a"])
+    assert found == approx(0.7 + 0.3 / 2)
+
+
+def test_a_category_with_no_rows_is_an_empty_group():
+    places = pd.Series(pd.Categorical(PLACE, ["yard", "sky", "pond"]))
+    frame = el.group_accuracy(Y, ONE, places).to_frame()
+    assert frame["n"].to_dict() == {"pond": 3, "sky": 0, "yard": 3}
+
+
+@pytest.mark.parametrize(
+    ("convert", "description"),
+    [
+        (lambda n: n.astype(str), "x ≥ "),
+        (lambda n: pd.to_timedelta(n, "s"), "x (seconds) ≥ "),
+        (lambda n: pd.to_datetime(n, unit="D").strftime("%Y-%m-%d"), "x ≥ 197"),
+        (lambda n: pd.to_datetime(n, unit="h").tz_localize("Asia/Tokyo"), "x (UTC) ≥ 1970"),
+    ],
+)
+def test_numbers_and_times_are_binned_however_they_are_held(convert, description):
+    numbers = np.arange(2000)
+    found = el.find_slices([False] * 2000, numbers >= 1500, features={"x": convert(numbers)})[0]
+    assert found.description.startswith(description) and abs(found.rows[0] - 1500) < 32
+
+
+def test_a_column_that_could_not_be_searched_is_named():
+    with pytest.warns(el.InputWarning, match="Most values of 'id'"):
+        el.find_slices([1] * 99, [1] * 99, features={"id": [f"row {n}" for n in range(99)]})
+
+
+def test_a_hard_class_is_not_called_a_shortcut():
+    cells = {(0, 0, 0): 855, (0, 0, 1): 45, (0, 1, 0): 95, (0, 1, 1): 5}
+    cells |= {(1, 0, 1): 630, (1, 0, 0): 270, (1, 1, 1): 70, (1, 1, 0): 30}
+    frame = pd.DataFrame(np.repeat(list(cells), list(cells.values()), axis=0), columns=list("yam"))
+    assert "their mix may explain" in " ".join(el.audit(frame, truth="y", attribute="a").findings)
 
 
 def test_the_worst_of_tied_groups_covers():
@@ -168,7 +222,7 @@ def test_slices_of_gaps_dates_and_counts_keep_their_rows_through_dropping():
         lambda: el.bias_scores(Y, {"<b>": ONE, "$_$": TWO}, conflicting=MASK),
         lambda: el.group_accuracy(Y, ONE, ["<b>", "$_$"] * 3),
         lambda: el.find_slices([1, 1], [1, 0], features={"<b>": ["a", "$_$"]}, counts=[99, 99]),
-        lambda: el.find_slices(Y, Y, features=FRAME),
+        lambda: el.find_slices(Y, Y, features=FRAME, min_size=1),
     ],
 )
 def test_results_show_store_and_draw(make):
@@ -194,13 +248,15 @@ def test_the_report(more, tmp_path, capsys):
     found = {(m["measure"], *m.get("group", ())): m["value"] for m in own}
     assert found["conflicting_accuracy",] == 0.5 and found["worst_group_accuracy",] == 0
     assert found["group_accuracy", "h", "pond"] == 1
-    assert any("one does worse in the group 'd, yard'" in own for own in content["findings"])
+    assert any(
+        "one does worse where y is 'd' and place is 'yard'" in own for own in content["findings"]
+    )
 
 
 def test_the_report_names_the_large_bad_group_and_not_a_tiny_one():
     site = ["tiny"] + ["bad"] * 100 + ["good"] * 400
     frame = pd.DataFrame({"y": 1, "site": site, "m": [0] * 41 + [1] * 460})
-    assert "group 'bad'" in " ".join(el.audit(frame, truth="y", group="site").findings)
+    assert "site is 'bad'" in " ".join(el.audit(frame, truth="y", group="site").findings)
     frame["m"] = [0] + ([0] + [1] * 9) * 50
     assert "no group" in " ".join(el.audit(frame, truth="y", group="site").findings)
     frame.loc[7, "site"] = None

@@ -59,12 +59,22 @@ class Tree:
             a = np.where(self.is_above(jump[a], b), a, jump[a])
         return np.where(self.is_above(a, b), a, self.parent[a])
 
-    def at_level(self, nodes: IntArray, level: int) -> IntArray:
+    def at_level(self, nodes: IntArray, level: int | IntArray) -> IntArray:
         """The ancestors at a depth. A node that is no deeper stands for itself."""
         steps = np.maximum(self.depth[nodes] - level, 0)
         for power, jump in enumerate(self._jumps):
             nodes = np.where(steps >> power & 1, jump[nodes], nodes)
         return nodes
+
+    def ranked_groups(self, nodes: IntArray, level: int) -> tuple[IntArray, list[int]]:
+        """For nodes in order of urgency: the rank of each one's group, and the groups by rank.
+
+        A group is as urgent as its most urgent node.
+        """
+        groups = self.at_level(nodes, level).tolist()
+        ordered = list(dict.fromkeys(groups[::-1]))[::-1]
+        rank = {group: position for position, group in enumerate(ordered)}
+        return np.array([rank[group] for group in groups]), ordered
 
     def tolls(self, distance: Distance) -> IntArray:
         """For each node, the distance between two classes that first meet there."""

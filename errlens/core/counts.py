@@ -13,7 +13,16 @@ import numpy as np
 import pandas as pd
 
 from .frames import TEXTS, UNCODED, Argument, Rows, gather, open_data
-from .inputs import Array, Data, FloatArray, IntArray, Missing, Values, own_name
+from errlens.core.inputs import (
+    Array,
+    Data,
+    FloatArray,
+    IntArray,
+    Missing,
+    Values,
+    is_name,
+    own_name,
+)
 from errlens.core.labels import (
     BLANK,
     Coded,
@@ -52,6 +61,7 @@ class Counts:
     groups: tuple[Coded, ...]
     notes: tuple[str, ...]
     sources: tuple[Hashable, ...] = ()  # each column's own name, if it had one
+    counted_by: Hashable = None  # the name of the column of counts
 
     def looked_up(self, column: int) -> Array:
         """The array that a column's codes are positions in."""
@@ -244,5 +254,8 @@ def count_rows(
         clusters=None if cluster is None else coded_keys.pop().codes,
         groups=tuple(coded_keys),
         notes=(*(source.notes if source else ()), *notes, *merges),
-        sources=tuple(own_name(argument.given) for argument in arguments),
+        sources=tuple(
+            own_name(own.given) if own.column is None else own.column for own in arguments
+        ),
+        counted_by=counts if is_name(counts) else None,
     )

@@ -10,6 +10,8 @@ import os
 from collections.abc import Collection, Hashable, KeysView, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
+from numbers import Real
 from typing import Any, Literal
 
 import narwhals as nw
@@ -81,6 +83,7 @@ class Argument:
     name: str
     role: Role
     given: Values
+    column: Hashable = None  # the name that it had in a mapping or a frame
 
 
 @dataclass(frozen=True)
@@ -145,10 +148,16 @@ def _header(values: Values, argument: Argument) -> tuple[Hashable, ...] | None:
     return tuple(frame.columns) if isinstance(frame, pd.DataFrame | nw.DataFrame) else None
 
 
-def _order(values: Values) -> tuple[Hashable, ...] | None:
-    dtype = getattr(values, "dtype", None)
-    is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
-    return tuple(values.dtype.categories) if is_ordered else None
+def _order(values: Values, argument: Argument) -> tuple[Hashable, ...] | None:
+    """An ordered categorical's categories. A key's are wanted anyway, to show the empty ones."""
+    if not isinstance(dtype := getattr(values, "dtype", None), pd.CategoricalDtype):
+        return None
+    if dtype.ordered:
+        return tuple(dtype.categories)
+    in_text_order = partial(
+        sorted, key=lambda own: (0, own) if isinstance(own, Real) else (1, str(own))
+    )
+    return tuple(in_text_order(dtype.categories)) if argument.role == "key" else None
 
 
 def _stacked(array: Array, argument: Argument) -> Array:
@@ -179,7 +188,7 @@ def gather(arguments: Sequence[Argument], source: Source | None, counts: Values 
     _check_lengths(names, arrays)
     check_aligned(list(zip(names, values, strict=True)))
     weights = np.ones(len(arrays[0])) if counts is None else as_weights(arrays.pop(), names.pop())
-    orders = list(map(_order, values))
+    orders = [_order(value, argument) for value, argument in zip(values, asked, strict=True)]
     headers = [_header(value, argument) for value, argument in zip(values, asked, strict=True)]
     return Rows(
         names,

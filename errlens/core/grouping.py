@@ -15,6 +15,11 @@ from .inputs import Data, Values, as_array, is_name, own_name
 from ..errors import InputError
 
 # %% ../../nbs/core/grouping.ipynb #fc79809a
+def _is_column(values: Values) -> bool:
+    """An array, or a list too long to be one row's groups."""
+    return bool(getattr(values, "shape", ())) or (isinstance(values, list) and len(values) > 10)
+
+
 def _columns(given: Values, data: Data, argument: str) -> dict[Hashable, Values]:
     is_list = isinstance(given, list | tuple)
     if data is not None and is_list and all(map(is_name, given)):
@@ -22,7 +27,7 @@ def _columns(given: Values, data: Data, argument: str) -> dict[Hashable, Values]
     if isinstance(given, Mapping) or hasattr(given, "columns"):
         source = open_data(given, argument)
         return {name: source.column(name) for name in source.names}
-    if is_list and len(given) and all(getattr(own, "shape", ()) for own in given):
+    if is_list and len(given) and all(map(_is_column, given)):
         names = [own_name(own) or f"group_{n}" for n, own in enumerate(given)]
         if len(set(names)) < len(names):
             names = [f"group_{n}" for n in range(len(given))]
@@ -44,4 +49,10 @@ def group_arguments(given: Values, data: Data, argument: str) -> dict[Hashable, 
         raise InputError(
             f"{argument} is empty. Give a group for each row, or the name of a column."
         )
-    return {name: Argument(argument, "key", values) for name, values in columns.items()}
+    is_named = isinstance(given, Mapping) or hasattr(given, "columns")
+    return {
+        name: Argument(
+            argument, "key", values, name if is_named and isinstance(name, str) else None
+        )
+        for name, values in columns.items()
+    }

@@ -44,13 +44,13 @@ class Coded:
 
 
 def in_order(column: Coded, order: Sequence[Hashable] | None) -> Coded:
-    """The column with its values in the order of an ordered categorical."""
+    """The column with a categorical's categories as its values, used or not."""
     if order is None:
         return column
-    place = {plain(value): position for position, value in enumerate(order)}
-    ranks = np.argsort([place[value] for value in column.values])
-    codes = np.append(np.argsort(ranks), BLANK)[column.codes]
-    return replace(column, codes=codes, values=[column.values[rank] for rank in ranks])
+    values = [value for value in dict.fromkeys(map(plain, order)) if value is not None]
+    place = {value: position for position, value in enumerate(values)}
+    codes = np.array([*(place[value] for value in column.values), BLANK])[column.codes]
+    return replace(column, codes=codes, values=values)
 
 
 def plain(value: Any) -> Hashable:

@@ -137,6 +137,7 @@ def find_measure(
     if unknown := [name for name in options if name not in own]:
         raise InputError(
             f"{function.__name__} takes no option {listed(unknown)} here; it takes {listed(own)}. "
+            f"Give {listed(measure.roles)} as its arguments, in order. "
             "Give shared keywords such as missing= to compare or breakdown itself."
         )
     own |= options

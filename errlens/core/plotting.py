@@ -5,7 +5,7 @@
 # %% ../../nbs/core/plotting.ipynb #aa3af72d
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..errors import InputError
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'VERMILION', 'PURPLE', 'SKY', 'GREY', 'PALE', 'COLOURS', 'SEQUENTIAL', 'DIVERGING',
            'MOST_TICKS', 'detached_axes', 'new_axes', 'new_panels', 'plot_text', 'label_rows', 'label_columns',
-           'rows_size', 'matrix_size', 'draw_intervals', 'Axes']
+           'rows_size', 'matrix_size', 'name_points', 'draw_intervals', 'Axes']
 
 # %% ../../nbs/core/plotting.ipynb #bf35b834
 if TYPE_CHECKING:
@@ -105,6 +105,22 @@ def matrix_size(names: Sequence[object]) -> tuple[float, float]:
         return 7.5, 6.5
     side = 2.6 + 0.13 * len(names) + 0.07 * max(len(plot_text(name)) for name in names)
     return side + 1.2, side
+
+
+def name_points(points: Mapping[Hashable, tuple[float, float]], ax: Axes) -> None:
+    """List the names at the right, each as near its point's height as the others allow."""
+    from scipy.optimize import isotonic_regression
+
+    names, (low, high) = sorted(points, key=lambda name: points[name][1]), ax.get_ylim()
+    heights = (np.array([points[name][1] for name in names]) - low) / (high - low)
+    steps = np.arange(len(names)) / max(24, len(names))
+    places = np.clip(isotonic_regression(heights - steps).x, 0, 1 - steps.max()) + steps
+    line = {"arrowstyle": "-", "color": GREY, "alpha": 0.5, "linewidth": 0.5, "relpos": (0, 0.5)}
+    for name, place in zip(names, places, strict=True):
+        where: dict[str, Any] = {"xytext": (1.05, place), "textcoords": "axes fraction"}
+        ax.annotate(
+            plot_text(name, 24), points[name], **where, va="center", size=8, arrowprops=line
+        )
 
 
 def draw_intervals(

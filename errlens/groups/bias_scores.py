@@ -162,6 +162,12 @@ def draw_bias(frame: pd.DataFrame, ax: Axes | None) -> Axes:
     return ax
 
 # %% ../../nbs/groups/bias_scores.ipynb #ceba94f4
+def _refuse_one_hot(answers: Array) -> None:
+    is_binary = answers.dtype.kind in "biuf" and np.isin(answers, (0, 1)).all()
+    if is_binary and len(answers) > 4 and answers.shape[1] > 1 and (answers.sum(axis=1) == 1).all():
+        raise InputError("y_pred looks one-hot, not like several runs. Give labels, by argmax.")
+
+
 def _runs(
     y_pred: Values, source: Source | None, others: list[Values]
 ) -> tuple[list[Hashable], list[Argument]]:
@@ -169,6 +175,8 @@ def _runs(
     is_list = isinstance(y_pred, list | tuple) and len(y_pred) > 0
     if is_list and all(np.ndim(run) == 1 for run in y_pred[:2]) and len(y_pred[0]) > len(y_pred):
         y_pred = dict(enumerate(y_pred))
+    if getattr(y_pred, "ndim", 0) == 2 and not hasattr(y_pred, "columns"):
+        _refuse_one_hot(as_array(y_pred, "y_pred"))
     is_named = source is not None and (
         is_name(y_pred)
         or (is_list and all(map(is_name, y_pred)) and len(y_pred) <= len(source.names))
@@ -274,6 +282,5 @@ def bias_scores(
     if conflicting is not None:
         marks = marks_from_mask(table, -1)
     elif attribute is not None:
-        columns = [table.sources[0], table.sources[-1]]
-        marks, notes = marks_from_attribute(table, -1, aligned, columns, counts)
+        marks, notes = marks_from_attribute(table, -1, aligned)
     return _scores(names, table.columns(range(len(names) + 1)), marks, notes, ci, rng)

@@ -122,14 +122,21 @@ def _is_mapping(aligned: Any, names: Sequence[Hashable]) -> bool:
         isinstance(aligned, pd.Series) and aligned.index.nlevels == 1
     ):
         return False
+    if (
+        isinstance(aligned, pd.Series)
+        and aligned.index.name is None
+        and aligned.index.dtype.kind in "iu"
+    ):
+        raise InputError(
+            "aligned is one column. Give the training labels and attributes together or, "
+            "for a mapping, .to_dict()."
+        )
     keys = list(aligned.keys())
     return not all(isinstance(key, tuple) for key in keys) and not set(names) <= set(keys)
 
 
-def marks_from_attribute(
-    table: Counts, column: int, aligned: Any, names: Sequence[Hashable], counts: Values
-) -> tuple[IntArray, list[str]]:
-    """`names` are the columns of the truth and the attribute in a training table."""
+def marks_from_attribute(table: Counts, column: int, aligned: Any) -> tuple[IntArray, list[str]]:
+    names = [table.sources[0], table.sources[column]] if table.sources else [None, None]
     used, position = np.unique(table.codes[column], return_inverse=True)
     attributes, notes = table.looked_up(column)[used], list[str]()
     keys, classes = list(map(_key, attributes)), list(map(_key, table.classes))
@@ -138,7 +145,9 @@ def marks_from_attribute(
     elif _is_mapping(aligned, names):
         alignment, notes = _by_mapping(dict(aligned.items()), set(keys))
     else:
-        alignment, notes = _by_majority(training_counts(aligned, names, counts, "aligned"))
+        alignment, notes = _by_majority(
+            training_counts(aligned, names, table.counted_by, "aligned")
+        )
     if unknown := [
         value for value, key in zip(attributes, keys, strict=True) if key not in alignment
     ]:

@@ -116,7 +116,11 @@ class Slices(Displayed, Sequence[Slice]):
 
     def _display(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         rows = [
-            [with_interval(own.loss, *own.loss.ci), f"{own.share:.1%}", f"{own.p_value:.1g}"]
+            [
+                with_interval(own.loss, *own.loss.ci),
+                f"{own.share:.1%}",
+                f"{own.p_value:.1g}" if own.p_value > 1e-9 else "< 1e-09",
+            ]
             for own in self
         ]
         rows.append([with_interval(self.overall, *self.overall.ci), "", ""])

@@ -151,7 +151,6 @@ def accuracy_by_group(
     table: Counts,
     names: list[Hashable],
     training: Any,
-    counts: Values,
     min_size: int,
     ci: float | None,
     rng: Seed,
@@ -166,7 +165,7 @@ def accuracy_by_group(
     average, mean, worst = (estimate(own, table, ci, rng) for own in statistics)
     weighted = undefined_estimate("training_weighted_accuracy", "training wasn't given")
     if training is not None:
-        sizes = training_counts(training, table.sources[2:], counts, "training")
+        sizes = training_counts(training, table.sources[2:], table.counted_by, "training")
         weighted = estimate(mean_of_groups(crossing, sizes, is_table(training)), table, ci, rng)
     notes = [
         *table.notes,
@@ -205,4 +204,4 @@ def group_accuracy(
     """
     table = WORST_GROUP.count([y_true, y_pred, groups], classes, data, counts, cluster, missing)
     names = list(group_arguments(groups, data, "groups"))
-    return accuracy_by_group(table, names, training, counts, min_size, ci, rng)
+    return accuracy_by_group(table, names, training, min_size, ci, rng)

@@ -83,7 +83,7 @@ def mean_of_groups(
 def group_mean_statistic(table: Counts, training: Any) -> Statistic:
     crossing, sizes = cross(table), None
     if training is not None:
-        sizes = training_counts(training, table.sources[2:], None, "training")
+        sizes = training_counts(training, table.sources[2:], table.counted_by, "training")
     statistic = mean_of_groups(crossing, sizes, is_table(training))
     return replace(statistic, notes=(*crossing.twin_notes(), *statistic.notes))
 

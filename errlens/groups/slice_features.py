@@ -6,7 +6,8 @@
 __all__ = ['Feature', 'feature_of', 'cluster_features']
 
 # %% ../../nbs/groups/slice_features.ipynb #00d35e5a
-import warnings
+import contextlib
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..basics.clustering import k_means
 from ..core.inputs import Array, FloatArray, IntArray
 from ..core.intervals import in_chunks
 from ..core.labels import BLANK, code_column, plain
@@ -73,20 +75,39 @@ def _ordered(name: Hashable, values: Array, known: Array, weights: FloatArray) -
         edges = np.union1d(picked, following)
         if values.dtype.kind == "f" and np.isfinite(edges).any():
             edges = _rounded(edges[np.isfinite(edges)])
+        if values.dtype.kind == "M":
+            unit = "D" if np.ptp(edges) > np.timedelta64(_BINS, "D") else "s"
+            edges = np.unique(edges.astype(f"M8[{unit}]")).astype(values.dtype)
         starts = np.append(starts[:1], edges[edges > starts[0]])
     codes = np.where(known, np.searchsorted(starts, values, side="right") - 1, len(starts))
     return Feature(name, codes, list(starts), True, is_binned)
 
 
+def _typed(name: Hashable, column: Array, known: Array) -> tuple[Hashable, Array]:
+    """Numbers and times that are held as objects or as text, in their own types."""
+    kind = pd.api.types.infer_dtype(column[known])
+    if kind == "string" and len(set(column[known])) > _BINS:
+        is_date = re.match(r"\d{4}-\d\d-\d\d", str(column[known][0]))
+        kind = "date" if is_date else "floating"
+    with contextlib.suppress(ValueError, TypeError):
+        if kind in ("integer", "floating", "mixed-integer-float", "decimal"):
+            return name, np.where(known, column, np.nan).astype(float)
+        if kind in ("date", "datetime"):
+            times = pd.to_datetime(column, utc=True, format="ISO8601").tz_localize(None).to_numpy()
+            return f"{name} (UTC)" if pd.Timestamp(column[known][0]).tz else name, times
+    return name, column
+
+
 def feature_of(name: Hashable, column: Array, weights: FloatArray, is_categorical: bool) -> Feature:
     known = ~np.asarray(pd.isna(column))
-    kind = pd.api.types.infer_dtype(column[known]) if column.dtype == object else ""
-    if kind in ("integer", "floating", "mixed-integer-float", "decimal") and not is_categorical:
-        column = np.where(known, column, np.nan).astype(float)
-    elif kind in ("date", "datetime") and not is_categorical:
-        column = pd.to_datetime(column, utc=True).tz_localize(None).to_numpy()
+    if column.dtype.kind in "OU" and not is_categorical:
+        name, column = _typed(name, column.astype(object), known)
+    if column.dtype.kind == "m":
+        name, column = f"{name} (seconds)", column / np.timedelta64(1, "s")
     if column.dtype.kind in "iufM" and known.any() and not is_categorical:
-        return _ordered(name, column, known, weights)
+        return _ordered(
+            name, column.astype(float) if column.dtype == "f2" else column, known, weights
+        )
     coded = code_column(column, f"The feature {name!r}", "key")
     return Feature(
         name, np.where(coded.codes == BLANK, len(coded.values), coded.codes), coded.values
@@ -105,8 +126,6 @@ def _reduced(embeddings: Array, fitted: IntArray) -> FloatArray:
 
 def cluster_features(embeddings: Array, rng: np.random.Generator) -> list[Feature]:
     """A feature for each of several k-means clusterings."""
-    from scipy.cluster.vq import kmeans2, vq
-
     try:
         values = embeddings if embeddings.dtype.kind == "f" else embeddings.astype(float)
     except (TypeError, ValueError):
@@ -114,12 +133,9 @@ def cluster_features(embeddings: Array, rng: np.random.Generator) -> list[Featur
     if values.ndim != 2 or not values.size or not np.isfinite(values).all():
         raise InputError("embeddings must be finite numbers, with a row for each item.")
     fitted = rng.permutation(len(values))[:_MOST_FITTED]
-    points, features = _reduced(values, fitted), []
-    distinct = len(np.unique(points[fitted], axis=0))
-    for k in sorted(
-        {min(k, distinct) for k in _CLUSTERS if k == _CLUSTERS[0] or 20 * k <= len(values)}
-    ):
-        with warnings.catch_warnings(action="ignore"):  # a cluster that empties does no harm
-            centres = kmeans2(points[fitted], k, minit="++", seed=rng)[0]
-        features.append(Feature(f"cluster (of {k})", vq(points, centres)[0], range(k)))
-    return features
+    points = _reduced(values, fitted)
+    return [
+        Feature(f"cluster (of {k})", k_means(points, points[fitted], k, rng), range(k))
+        for k in _CLUSTERS
+        if k == _CLUSTERS[0] or 20 * k <= len(values)
+    ]

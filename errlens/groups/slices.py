@@ -18,6 +18,7 @@ from ..basics.costs import Priced, prices
 from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.frames import Argument, Source, gather, open_data, system_arguments
+from ..core.grouping import group_arguments
 from errlens.core.inputs import (
     Array,
     Data,
@@ -27,12 +28,13 @@ from errlens.core.inputs import (
     Values,
     as_column,
     is_name,
+    is_one_column,
     own_name,
 )
 from ..core.measure import with_shared_keywords
 from ..core.statistic import bounded_mean, proportion
 from ..core.uncertainty import check_level, estimate, generator
-from ..errors import InputError, counted
+from ..errors import InputError, InputWarning, counted, listed, warn
 from .found_slices import Slice, Slices
 from .slice_features import Feature, cluster_features, feature_of
 from .slice_search import Conjunction, Search, candidates
@@ -44,10 +46,36 @@ def _feature_arguments(
 ) -> dict[Hashable, Argument]:
     if features is None:
         return {}
-    if np.ndim(features) == 1 and not (source and all(map(is_name, features))):
+    if isinstance(features, list | tuple) and not all(map(is_name, features)):
+        features = {
+            name: own.given for name, own in group_arguments(features, None, "features").items()
+        }
+    elif is_one_column(features) and not (source and all(map(is_name, features))):
         features = {own_name(features) or "feature": features}
     names, arguments = system_arguments(features, source, "raw", others, "features")
     return dict(zip(names, arguments, strict=True))
+
+
+def _blind_spots(features: Sequence[Feature], table: Counts, min_size: int) -> list[str]:
+    """Warn of what couldn't be searched, so that finding nothing isn't taken for good news."""
+    notes = []
+    if thin := [
+        own.name
+        for own in features
+        if not own.is_ordered
+        if np.mean((np.bincount(own.codes, table.weights) < min_size)[own.codes]) > 0.5
+    ]:
+        notes.append(
+            f"Most values of {listed(thin)} have under {min_size:,} rows, too few to be a slice. "
+            "If they are numbers or dates, convert them; if not, merge some."
+        )
+    if table.weights.sum() < 2 * min_size or (
+        table.clusters is not None and table.clusters.max() < 7
+    ):
+        notes.append("There are too few rows, or clusters, to confirm any slice.")
+    for note in notes:
+        warn(note, InputWarning)
+    return notes
 
 
 def _is_categorical(argument: Argument, source: Source | None) -> bool:
@@ -155,7 +183,7 @@ def _confirmed(
         for number, p_value in kept.items()
     ]
     sizes = (counted(own.sum(), "row") for own in (table.weights - kept_back, kept_back))
-    note = "Searched {}, and tested {} on {} more, which give all the figures."
+    note = "Searched {}, and tested {} on {} more, which give the losses and p-values."
     note = note.format(next(sizes), counted(len(found), "candidate"), next(sizes).split()[0])
     return Slices(tuple(slices), loss(rows[rows]), (*table.notes, *priced.notes, note))
 
@@ -217,6 +245,7 @@ def find_slices(
     columns = _features(
         named, embeddings, reader.arguments([y_true, y_pred], source)[0], source, table, random
     )
+    table = replace(table, notes=(*table.notes, *_blind_spots(columns, table, min_size)))
     priced, searched = prices(table, costs), _first_half(table, random)
     found = candidates(_search(columns, priced.cost, searched, min_size), depth, max_slices)
     measure = "expected_cost" if priced_by_label else "error_rate"

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.counts import count_rows
+from ..core.counts import Counts, count_rows
 from ..core.frames import Source, open_data
 from ..core.grouping import group_arguments
-from ..core.inputs import Values, is_name
+from ..core.inputs import as_array, is_one_column, own_name
 from ..core.labels import plain
 from ..core.statistic import distinct_rows
 from ..errors import InputError, counted, listed
@@ -27,9 +27,18 @@ def is_table(given: Any) -> bool:
     """Whether it has a row for each training item, rather than a number for each group."""
     if isinstance(given, Mapping):
         return bool(given) and all(
-            len(getattr(own, "shape", ())) or isinstance(own, list) for own in given.values()
+            np.iterable(own) and not isinstance(own, str) for own in given.values()
         )
-    return not isinstance(given, pd.Series)
+    if not isinstance(given, pd.Series):
+        return True
+    if given.index.name is not None or not pd.api.types.is_integer_dtype(given.index):
+        return given.name is not None and not pd.api.types.is_numeric_dtype(given)
+    if given.name is None and pd.api.types.is_numeric_dtype(given):
+        raise InputError(
+            "A Series of numbers with no name and a plain index could hold rows or counts. "
+            "Give .to_numpy() for rows, or .to_dict() for counts."
+        )
+    return given.name not in ("count", "proportion")
 
 
 def _columns(source: Source, names: Sequence[Hashable], argument: str) -> list[Hashable]:
@@ -44,45 +53,58 @@ def _columns(source: Source, names: Sequence[Hashable], argument: str) -> list[H
     return list(source.names)
 
 
+def _arrays(given: Any, names: Sequence[Hashable]) -> Any:
+    """A list of columns, in the order of the names if they carry those."""
+    if not isinstance(given, list | tuple) or len(given) != len(names) or is_one_column(given):
+        return given
+    by_name = {own_name(own): own for own in given}
+    is_named = None not in names and set(by_name) == set(names)
+    return dict(enumerate([by_name[name] for name in names] if is_named else given))
+
+
+def _check_not_a_summary(
+    table: Counts, source: Source, used: Sequence[Hashable], argument: str
+) -> None:
+    """A table with each group once, beside a number, would pass for one with equal groups."""
+    others = (name for name in source.names if name not in used)
+    numbers = [
+        n for n in others if as_array(source.collected().column(n), argument).dtype.kind in "iuf"
+    ]
+    named = [name for name in numbers if name_key(name) in ("count", "counts", "n", "share")]
+    if named or (numbers and distinct_rows(table.codes)[0].shape[1] == table.weights.sum()):
+        raise InputError(
+            f"{argument} seems to count its rows in {(named or numbers)[0]!r}. If so, give "
+            "{group: count} instead. If not, leave that column out."
+        )
+
+
 def _from_table(
-    given: Any, names: Sequence[Hashable], counts: Values, argument: str
+    given: Any, names: Sequence[Hashable], counts: Hashable, argument: str
 ) -> dict[Any, float]:
-    source = None
-    if not isinstance(given, list | tuple | np.ndarray):
-        source = open_data(given, argument)
-        given = _columns(source, names, argument)
-    elif len(given) == len(names) and isinstance(given[0], list):
-        given = dict(enumerate(given))
+    source = (
+        None
+        if isinstance(given, list | tuple | np.ndarray | pd.Series)
+        else open_data(given, argument)
+    )
+    given = _arrays(given, names) if source is None else _columns(source, names, argument)
     columns = list(group_arguments(given, source, argument).values())
     if len(columns) != len(names):
         raise InputError(
             f"{argument} must hold {counted(len(names), 'column')}, not {len(columns)}."
         )
-    own = (
-        counts
-        if source and is_name(counts) and name_key(counts) in map(name_key, source.names)
-        else None
+    is_counted = source and counts is not None and name_key(counts) in map(name_key, source.names)
+    table = count_rows(
+        columns, data=source, counts=counts if is_counted else None, modes=("raise",)
     )
-    if (
-        source
-        and own is None
-        and (sizes := [n for n in source.names if name_key(n) in _SIZES and n not in given])
-    ):
-        raise InputError(
-            f"{argument} has a column {sizes[0]!r}. If that counts the rows, give "
-            "{group: count} instead. If not, leave it out."
-        )
-    table = count_rows(columns, data=source, counts=own, modes=("raise",))
+    if source and not is_counted:
+        _check_not_a_summary(table, source, given, argument)
     combinations, position = distinct_rows(table.codes)
     labels = zip(*(table.looked_up(n)[codes] for n, codes in enumerate(combinations)), strict=True)
     return dict(zip(labels, np.bincount(position, table.weights).tolist(), strict=True))
 
 
-_SIZES = ("count", "counts", "n", "share")
-
-
 def training_counts(
-    given: Any, names: Sequence[Hashable], counts: Values, argument: str
+    given: Any, names: Sequence[Hashable], counts: Hashable, argument: str
 ) -> dict[tuple[Hashable, ...], float]:
     """The count, or share, of each combination. `counts` is used if the table has that column."""
     if is_table(given):

@@ -11,10 +11,12 @@ from functools import partial
 
 import numpy as np
 
+from ..core.counts import Counts
 from ..core.estimate import Estimate, revised
 from ..core.inputs import IntArray
 from ..core.labels import BLANK, label_key
 from ..core.results import estimate_frame, percent
+from ..errors import counted
 from ..groups.bias_scores import bias_estimates, draw_bias
 from errlens.groups.conflicts import (
     CONFLICTING,
@@ -23,6 +25,7 @@ from errlens.groups.conflicts import (
     marks_from_attribute,
     marks_from_mask,
 )
+from ..groups.slice_tests import Holdout
 from .answered import most_accurate
 from .contents import LEVEL, SEED, Picture, Record, Section, Table, ranked
 from .roles import Evidence
@@ -46,13 +49,28 @@ def _marks(evidence: Evidence) -> tuple[IntArray, list[str]] | None:
     if evidence.conflicting is not None:
         marks[known] = marks_from_mask(table, 1)
     elif aligned or set(map(label_key, labels_of(column))) & set(map(label_key, table.classes)):
-        marks[known], notes = marks_from_attribute(table, 1, aligned, [None, None], None)
+        marks[known], notes = marks_from_attribute(table, 1, aligned)
     else:
         return None
-    return marks, notes
+    blank = [f"{counted((~known).sum(), 'item')} with no attribute count only in the average."]
+    return marks, notes + blank * (not known.all())
 
 
-def _finding(found: Mapping[str, Mapping[str, Estimate]], evidence: Evidence) -> list[str]:
+def _verdict(table: Counts, marks: IntArray, gap: Estimate) -> str:
+    """A gap can come from a hard class that conflicts more often, so look within each class too."""
+    if not gap.ci.low > 0:
+        return "which doesn't show a shortcut"
+    part = table.rows(marks != NEITHER)
+    wrong = Holdout((part.codes[0] != part.codes[1]).astype(float), part.weights, part.clusters)
+    classes = np.unique(part.codes[0], return_inverse=True)[1]
+    if wrong.excess_p_value(marks[marks != NEITHER] == CONFLICTING, classes) <= (1 - LEVEL) / 2:
+        return "as if it leans on a shortcut"
+    return "but no gap shows within the classes, so their mix may explain it"
+
+
+def _finding(
+    found: Mapping[str, Mapping[str, Estimate]], marks: IntArray, evidence: Evidence
+) -> list[str]:
     best = most_accurate(evidence)
     hard, easy, gap = (
         found[best][key] for key in ("conflicting_accuracy", "aligned_accuracy", "gap")
@@ -60,7 +78,7 @@ def _finding(found: Mapping[str, Mapping[str, Estimate]], evidence: Evidence) ->
     if np.isnan(gap):
         return []
     both = f"{percent(hard)} of the conflicting items and {percent(easy)} of the aligned"
-    verdict = "as if it leans on a shortcut" if gap.ci.low > 0 else "which doesn't show a shortcut"
+    verdict = _verdict(evidence.of(best), marks, gap)
     sentence = f"{best} is right on {both}, {verdict}."
     models = {name: found[name]["gap"] for name in evidence.models or evidence.systems}
     widest = ranked(models)[0]
@@ -107,7 +125,7 @@ def bias_section(evidence: Evidence) -> Section:
             "conflicting accuracy": "groups/conflicting_accuracy",
             "the gap": "groups/bias_scores",
         },
-        findings=[f"Caution: t{note[1:]}" for note in inverted] or _finding(found, evidence),
+        findings=[f"Caution: t{note[1:]}" for note in inverted] or _finding(found, marks, evidence),
         records=[record for name, own in found.items() for record in _records(name, own)],
         blocks=[
             Table("Accuracy by conflict", ["system", *_COLUMNS.values(), "gap"], rows),

@@ -42,7 +42,7 @@ def _add_release_options(report: argparse.ArgumentParser) -> None:
 def _add_severity_options(report: argparse.ArgumentParser) -> None:
     tree = "the tree of classes: parent and child, a column for each level, or JSON"
     report.add_argument("--hierarchy", metavar="FILE", help=tree)
-    convention = "how far apart classes are in that tree; most papers use levelled"
+    convention = "how far apart classes are in that tree; papers often use levelled"
     report.add_argument(
         "--distance", choices=["height", "levelled"], default="height", help=convention
     )
@@ -74,7 +74,7 @@ def _alignment(pairs: Sequence[str] | None) -> dict[str, list[str]] | None:
         attribute, sign, label = pair.partition("=")
         if not attribute or not sign:
             raise InputError(f"--aligned takes ATTRIBUTE=CLASS; got {pair!r}.")
-        classes.setdefault(attribute, []).append(label)
+        classes.setdefault(attribute, []).append("" if label == "None" else label)
     return classes or None
 
 

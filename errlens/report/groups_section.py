@@ -6,7 +6,7 @@
 __all__ = ['groups_section']
 
 # %% ../../nbs/report/groups_section.ipynb #3d5d995a
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
 import pandas as pd
 
@@ -16,8 +16,8 @@ from ..core.labels import BLANK, code_column
 from ..core.results import percent
 from ..core.statistic import proportion
 from ..core.uncertainty import estimate
-from ..errors import listed
-from ..groups.crossing import cross
+from ..errors import counted, listed
+from ..groups.crossing import TINY, cross
 from ..groups.group_accuracy import GroupAccuracy, accuracy_by_group, group_text
 from ..groups.lowest import exact_bounds
 from ..groups.worst_group import worst_statistic
@@ -42,7 +42,7 @@ def _grouped(evidence: Evidence) -> tuple[list[Hashable], Counts] | None:
     return [options.truth, options.attribute], table.rows(attribute.codes != BLANK)
 
 
-def _bad_group(name: str, table: Counts) -> str | None:
+def _bad_group(name: str, table: Counts, columns: Sequence[Hashable]) -> str | None:
     """A sentence on the group that is most surely below the rest, if any is."""
     crossing = cross(table)
     highs = exact_bounds(crossing, LEVEL, len(crossing.labels))[1]
@@ -53,15 +53,19 @@ def _bad_group(name: str, table: Counts) -> str | None:
     )
     if not highs.min() < rest.ci.low:
         return None
+    pairs = zip(columns, crossing.labels[highs.argmin()], strict=True)
+    where = " and ".join(f"{column} is {value!r}" for column, value in pairs)
     return (
-        f"{name} does worse in the group {group_text(crossing.labels[highs.argmin()])!r}: it is "
+        f"{name} does worse where {where}: it is "
         f"right on {percent(own)} of those {own.n:,} items, and on {percent(rest)} of the rest."
     )
 
 
-def _findings(tables: Mapping[str, Counts], evidence: Evidence) -> list[str]:
-    models = [name for name in tables if name in (evidence.models or evidence.systems)]
-    bad = {name: own for name in models if (own := _bad_group(name, tables[name]))}
+def _findings(bad: Mapping[str, str], table: Counts) -> list[str]:
+    sizes = cross(table).totals()
+    if not bad and (len(sizes) < 2 or sizes[sizes < TINY].sum() > sizes.sum() / 2):
+        why = "there is only one" if len(sizes) < 2 else "most are tiny. Merge or bin them"
+        return [f"These items can't tell whether any group is served worse: {why}."]
     if not bad:
         return ["These items show no group that is served worse than the rest, beyond chance."]
     others = list(bad)[_MOST_FINDINGS:]
@@ -87,9 +91,7 @@ def _group_table(details: Mapping[str, GroupAccuracy]) -> Table:
         for frame in [result.to_frame().sort_values("accuracy", kind="stable")]
         for own, status in zip(_group_records(name, frame), frame["status"], strict=True)
     ]
-    return Table(
-        "Each group, worst first", ["system", "group", "accuracy", "items", "size"], rows, 2
-    )
+    return Table("Each group, worst first", ["system", "group", "accuracy", "items", ""], rows, 2)
 
 
 def groups_section(evidence: Evidence) -> Section:
@@ -105,13 +107,14 @@ def groups_section(evidence: Evidence) -> Section:
     )
     tables = {name: table.columns([0, evidence.column(name), *keys]) for name in order}
     shown = order[: max(1, _MOST_ROWS // len(cross(tables[order[0]]).listing()))]
-    details = {
-        name: accuracy_by_group(tables[name], names, None, None, 1, LEVEL, SEED) for name in shown
-    }
+    details = {name: accuracy_by_group(tables[name], names, None, 1, LEVEL, SEED) for name in shown}
     worst = {
         name: estimate(worst_statistic(cross(own), 1), own, LEVEL, SEED)
         for name, own in tables.items()
     }
+    models = (name for name in order if name in (evidence.models or evidence.systems))
+    bad = {name: own for name in models if (own := _bad_group(name, tables[name], names))}
+    drawn = next((name for name in bad if name in details), order[0])
     means = {name: own.group_mean for name, own in details.items()}
     rows = [
         [
@@ -123,13 +126,14 @@ def groups_section(evidence: Evidence) -> Section:
         ]
         for name in ranked(worst)
     ]
+    blank = len(evidence.truth) - len(table.weights)
     some = [f"Each group's accuracy is given for the {len(shown):,} most accurate systems."]
     return Section(
         title="Who bears the errors?",
         explanation=f"The groups are those of {' × '.join(map(str, names))}. The lowest of many "
         "noisy accuracies is too low; its interval allows for that, and a single group's doesn't.",
         notebooks={"groups": "groups/group_accuracy", "the worst group": "groups/worst_group"},
-        findings=_findings(tables, evidence),
+        findings=_findings(bad, tables[drawn]),
         records=[
             *(Record(name, own) for values in (worst, means) for name, own in values.items()),
             *(
@@ -146,13 +150,14 @@ def groups_section(evidence: Evidence) -> Section:
                 2,
             ),
             Picture(
-                f"Accuracy of {order[0]} in each group. Hollow dots are tiny groups.",
-                details[order[0]].plot,
+                f"Accuracy of {drawn} in each group. Hollow dots are tiny groups.",
+                details[drawn].plot,
             ),
             _group_table(details),
         ],
         notes=[
             *(f"Groups: {note}" for note in details[order[0]].notes if "min_size" not in note),
+            *[f"Groups leave out {counted(blank, 'item')} with no attribute."] * bool(blank),
             *some * (len(shown) < len(order)),
         ],
     )

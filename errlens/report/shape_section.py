@@ -102,7 +102,8 @@ def shape_section(evidence: Evidence) -> Section:
         "share of answers that follow the truth, among those that follow either. Guessing gives "
         "one half, so check how many items each value rests on.",
         notebooks={"shape bias": "consistency/shape_bias"},
-        findings=_findings(biases, order, attribute.name),
+        # With two classes it only repeats conflicting accuracy.
+        findings=_findings(biases, order, attribute.name) if len(table.classes) > 2 else [],
         records=[Record(name, bias) for name, bias in biases.items()],
         blocks=[
             *([_picture(table, evidence, order)] if order else []),

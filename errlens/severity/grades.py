@@ -58,9 +58,7 @@ def _group_ranks(classes: Sequence[Hashable], tree: Tree, level: int) -> tuple[I
     ):
         raise InputError(f"level must be from 1 to {tree.height[0]}, the height; got {level!r}.")
     nodes, notes = find_all(classes, tree, "order")
-    groups = tree.at_level(nodes, level).tolist()
-    worst = {group: rank for rank, group in enumerate(groups)}
-    ranks = np.unique([worst[group] for group in groups], return_inverse=True)[1]
+    ranks = tree.ranked_groups(nodes, level)[0]
     if (np.diff(ranks) < 0).any():
         notes.append(
             f"The groups at level {level} overlap in the order; each ranks by its worst class."

@@ -29,7 +29,7 @@ HIERARCHY_KEYWORDS = {
     "y_pred": "The answer for each item.",
     "predictions": "Several systems' answers, as for `error_consistency_matrix`.",
     "hierarchy": "The tree of classes: a Hierarchy, nested dicts or a file.",
-    "distance": 'The "height" of the lowest common ancestor; or "levelled", as in most papers.',
+    "distance": 'The "height" of the lowest common ancestor; or "levelled", as papers often use.',
     "ax": "Where to draw; a new figure by default.",
 }
 

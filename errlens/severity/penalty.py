@@ -79,7 +79,7 @@ class PenaltyRanking(Displayed):
         limits = ax.get_ylim()
         ax.plot(places, self.scores.T, color=PALE, zorder=0)
         ax.set_xticks(places, [f"{penalty:g}" for penalty in self.scores])
-        ax.set(xlabel="penalty for an under-call", ylabel=self._measure, ylim=limits)
+        ax.set(xlabel="penalty for an under-call (not to scale)", ylabel=self._measure, ylim=limits)
         names = [plot_text(self.scores.index[row]) for row in best]
         ax.legend(lines, names, frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
         return ax
@@ -87,7 +87,7 @@ class PenaltyRanking(Displayed):
     def _display(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         leads = self.leaders[["lead", "lead_low", "lead_high"]].to_numpy()
         table = self.leaders[["leader", "runner_up"]].map(printable)
-        table = table.assign(lead=[with_interval(*row) for row in leads])
+        table = table.assign(lead=[with_interval(lead, low, high, 4) for lead, low, high in leads])
         return f"The best by {self._measure}", table.rename(index="penalty {:g}".format), self.notes
 
 

@@ -17,7 +17,7 @@ from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.inputs import Data, Missing, Seed, Values
 from ..core.measure import with_shared_keywords
-from ..core.plotting import BLUE, COLOURS, GREY, SKY, Axes, new_axes, plot_text
+from ..core.plotting import BLUE, COLOURS, SKY, Axes, name_points, new_axes, plot_text
 from ..core.results import undefined_notes
 from ..core.statistic import UNCOUNTED, proportion
 from ..core.uncertainty import estimate
@@ -32,22 +32,6 @@ from errlens.severity.hierarchical_distance import (
 _MOST_NAMED = 20
 
 
-def _name_points(points: Mapping[Hashable, tuple[float, float]], ax: Axes) -> None:
-    """List the names at the right, each as near its point's height as the others allow."""
-    from scipy.optimize import isotonic_regression
-
-    names, (low, high) = sorted(points, key=lambda name: points[name][1]), ax.get_ylim()
-    heights = (np.array([points[name][1] for name in names]) - low) / (high - low)
-    steps = np.arange(len(names)) / (_MOST_NAMED + 4)
-    places = np.clip(isotonic_regression(heights - steps).x, 0, 1 - steps.max()) + steps
-    line = {"arrowstyle": "-", "color": GREY, "alpha": 0.5, "linewidth": 0.5, "relpos": (0, 0.5)}
-    for name, place in zip(names, places, strict=True):
-        where: dict[str, Any] = {"xytext": (1.05, place), "textcoords": "axes fraction"}
-        ax.annotate(
-            plot_text(name, 24), points[name], **where, va="center", size=8, arrowprops=line
-        )
-
-
 def draw_severity(scores: Mapping[Hashable, tuple[Estimate, Estimate]], ax: Axes | None) -> Axes:
     """Each system's accuracy and severity. One that has no mistakes has no place."""
     shown = {name: pair for name, pair in scores.items() if not np.isnan(pair[1])}
@@ -57,7 +41,7 @@ def draw_severity(scores: Mapping[Hashable, tuple[Estimate, Estimate]], ax: Axes
     points = {name: (float(right), float(severity)) for name, (right, severity) in shown.items()}
     ax.plot(*np.reshape(list(points.values()), (-1, 2)).T, "o", color=BLUE, markersize=4)
     if is_few:
-        _name_points(points, ax)
+        name_points(points, ax)
     ax.set(xlabel="accuracy", ylabel="mistake severity (lower is better)")
     return ax
 
