@@ -156,6 +156,25 @@ def test_the_result_stays_on_the_device(name, torch):
     assert LOSSES[name](torch.empty(6, 12, device="meta"), TARGETS).device.type == "meta"
 
 
+def test_a_list_of_rows_keeps_its_gradient(torch):
+    rows = [torch.zeros(2, requires_grad=True) for _ in range(2)]
+    training.severity_cross_entropy(rows, [0, 0], alpha=2).backward()
+    assert rows[0].grad.tolist() == approx([-0.25, 0.25])
+
+
+def test_a_wanted_class_that_is_ruled_out_costs_infinity():
+    logits = np.array([[0, -np.inf, 1, 0, 0]])
+    assert training.soft_label_loss(logits, [0], beta=5, **HOW) == np.inf
+    assert training.severity_cross_entropy(logits, [1], alpha=2) == np.inf
+
+
+def test_a_mistake_never_made_is_the_dearest():
+    costs = training.embed_confusions(
+        [[90, 10, 0], [10, 90, 0], [0, 0, 10]], geometry="order"
+    ).costs
+    assert [costs.loc[0, 1], costs.loc[2, 0]] == approx(-np.log([0.1, 0.05]), abs=0.05)
+
+
 def test_remix_keeps_gradients_and_gives_one_result(torch):
     urgent, other = np.array([[0.0], [0.1], [9]], "f"), np.array([[0.2], [0.3]], "f")
     tensors = [torch.tensor(own, requires_grad=True) for own in (urgent, other)]
@@ -207,6 +226,11 @@ FIVE = LOGITS[:, :5]
         (lambda: hxe(FIVE, [5] * 6), "from 0 to 4"),
         (lambda: hxe(FIVE, np.eye(6, 5)), "one for each of 6 rows"),
         (lambda: hxe(FIVE[0], [0]), "a row for each item"),
+        (lambda: hxe(pd.DataFrame(FIVE), TARGETS), "is a frame"),
+        (
+            lambda: training.embed_confusions([[3, 1, 4], [0, 2, 2], [3, 3, 6]], geometry="box"),
+            "totals",
+        ),
         (lambda: hxe(LOGITS, TARGETS), "5 entries"),
         (lambda: hxe(FIVE, TARGETS, classes=None), "classes= sets it"),
         (lambda: hxe(FIVE, TARGETS, classes=list("aabcd")), "once"),

@@ -51,7 +51,7 @@ class Tree:
             jumps.append(jumps[-1][jumps[-1]])
         return jumps
 
-    def is_above(self, upper: IntArray, lower: IntArray) -> Array:
+    def is_above(self, upper: int | IntArray, lower: IntArray) -> Array:
         return np.asarray((upper <= lower) & (lower < self.end[upper]))
 
     def common_ancestor(self, a: IntArray, b: IntArray) -> IntArray:

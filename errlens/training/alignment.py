@@ -27,6 +27,7 @@ from errlens.training.arrays import (
     as_targets,
     batch_mean,
     check_number,
+    floored,
     like,
     log_softmax,
     log_sum_exp,
@@ -103,6 +104,7 @@ def _divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
 
 
 def _alignments(log_probas: Sequence[Tensor], columns: Sequence[IntArray]) -> Tensor:
+    log_probas = list(map(floored, log_probas))
     total = 0 * log_probas[0][:, 0]
     for level in range(1, len(columns)):
         summed = _summed_to_parents(log_probas[level], columns[level], columns[level - 1])

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Tensor', 'as_floats', 'as_logits', 'as_targets', 'check_number', 'check_whole', 'like', 'widened', 'batch_mean',
-           'constant', 'take_in_rows', 'log_sum_exp', 'floored', 'log_softmax']
+           'constant', 'take_rows', 'take_in_rows', 'log_sum_exp', 'floored', 'log_softmax']
 
 # %% ../../nbs/training/arrays.ipynb #2e3b8047
 from numbers import Integral, Real
@@ -22,6 +22,10 @@ Tensor: TypeAlias = Any  # a NumPy array or a PyTorch tensor
 
 def as_floats(values: Any, name: str) -> Tensor:
     """A floating array as it is. Lists and whole numbers are converted."""
+    if isinstance(values, list | tuple) and any(map(is_torch_array, values)):
+        if len({tuple(row.shape) if is_torch_array(row) else None for row in values}) > 1:
+            raise InputError(f"{name} holds tensors of unequal shapes. Give one tensor.")
+        values = array_namespace(values[0]).stack(values)  # through NumPy, gradients would be lost
     if not is_array_api_obj(values):
         values = as_array(values, name)
     xp = array_namespace(values)
@@ -34,8 +38,10 @@ def as_floats(values: Any, name: str) -> Tensor:
 
 
 def as_logits(logits: Any, name: str = "logits") -> Tensor:
+    if hasattr(logits, "columns"):
+        raise InputError(f"{name} is a frame. Give its .to_numpy(), and its columns as classes.")
     values = as_floats(logits, name)
-    if values.ndim != 2 or not values.shape[0]:
+    if values.ndim != 2 or 0 in values.shape:
         raise InputError(
             f"{name} has shape {tuple(values.shape)}. Give a row for each item of the batch, and "
             "a column for each class."
@@ -91,6 +97,10 @@ def constant(values: Tensor) -> Tensor:
     return values.detach() if is_torch_array(values) else values
 
 
+def take_rows(values: Tensor, rows: IntArray) -> Tensor:
+    return array_namespace(values).take(values, like(rows, values), axis=0)
+
+
 def take_in_rows(values: Tensor, columns: IntArray) -> Tensor:
     """For each row, its entries in that row of `columns`."""
     if is_torch_array(values):  # take_along_axis would first search for negative numbers
@@ -112,6 +122,6 @@ def floored(values: Tensor) -> Tensor:
 
 
 def log_softmax(logits: Tensor) -> Tensor:
-    xp, values = array_namespace(logits), floored(widened(logits))
+    xp, values = array_namespace(logits), widened(logits)
     values = values - xp.max(constant(values), axis=-1, keepdims=True)
     return values - xp.log(xp.sum(xp.exp(values), axis=-1, keepdims=True))

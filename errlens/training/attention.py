@@ -77,6 +77,7 @@ def attention_pool(bags: Any, projection: Tensor, query: Tensor, *, mask: Any = 
     mask
         For padded bags, whether each instance is real.
     """
+    bags = bags.unbind() if getattr(bags, "is_nested", False) else bags
     if isinstance(bags, list | tuple) and mask is None:
         bags, mask = _padded(bags)
     if (bags := as_floats(bags, "bags")).ndim != 3:
@@ -87,6 +88,8 @@ def attention_pool(bags: Any, projection: Tensor, query: Tensor, *, mask: Any = 
         _weights(projection, "projection", instances),
         _weights(query, "query", instances),
     )
+    if sum(size > 1 for size in vector.shape) > 1:
+        raise InputError(f"query has shape {tuple(vector.shape)}. Give a vector.")
     vector = xp.reshape(vector, (-1,))
     if tuple(matrix.shape) != (wanted := (len(vector), bags.shape[2])):
         raise InputError(f"projection has shape {tuple(matrix.shape)}; it needs {wanted}.")
@@ -108,7 +111,10 @@ def bag_labels(labels: Any, *, order: Values = None, mask: Any = None) -> Array:
     mask
         For padded bags, whether each instance is real.
     """
-    bags = [as_column(as_array(own, "A bag's labels"), "A bag's labels") for own in as_list(labels)]
+    rows = as_list(labels.to_numpy() if hasattr(labels, "columns") else labels)
+    if any(isinstance(own, str) or not np.iterable(own) for own in rows):
+        raise InputError("labels must hold a list of labels for each bag. Put one bag in a list.")
+    bags = [as_column(as_array(own, "A bag's labels"), "A bag's labels") for own in rows]
     if mask is not None:
         real = checked_mask(mask, (len(bags), max(map(len, bags), default=0)))
         bags = [own[kept[: len(own)]] for own, kept in zip(bags, real, strict=True)]

@@ -24,7 +24,7 @@ from ..io.scores import class_list
 LOSS_KEYWORDS = {
     "logits": "The network's scores before softmax: a row for each item, a column for each class.",
     "targets": "The number of each true class's column.",
-    "hierarchy": "The tree of classes.",
+    "hierarchy": "The tree of classes. Build a Hierarchy once: a dict is read at every call.",
     "classes": "The class of each column. Needed unless the classes are the numbers 0, 1, 2...",
 }
 

@@ -249,8 +249,16 @@ def _surprises(confusions: Any, classes: Values) -> pd.DataFrame:
     counts = square[np.ix_(chosen, chosen)]
     if (counts < 0).any() or not counts.sum(axis=1).all():
         raise InputError("confusions must be counts from 0 up, with some for every true class.")
-    counts = np.where(counts > 0, counts, counts[counts > 0].min() / 2)
-    surprises = -np.log(counts / counts.sum(axis=1, keepdims=True)) * (1 - np.eye(len(counts)))
+    if (
+        len(counts) > 2
+        and np.allclose(counts[-1], counts[:-1].sum(axis=0))
+        and np.allclose(counts[:, -1], counts[:, :-1].sum(axis=1))
+    ):
+        raise InputError(f"{labels[-1]!r} in confusions holds the totals. Leave it out.")
+    rates = counts / counts.sum(axis=1, keepdims=True)
+    surprises = -np.log(np.maximum(rates, rates[rates > 0].min() / 2)) * (1 - np.eye(len(rates)))
+    if not surprises.any():
+        raise InputError("In confusions, two classes are always swapped. That sets no costs.")
     names = pd.Index(labels, tupleize_cols=False)
     return pd.DataFrame(surprises, names.rename("truth"), names.rename("answer"))
 

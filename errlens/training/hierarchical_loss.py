@@ -16,7 +16,7 @@ from array_api_compat import array_namespace
 
 from ..basics.hierarchy import tree_of
 from ..basics.tree import Tree
-from ..core.inputs import FloatArray, IntArray, Values
+from ..core.inputs import FloatArray, IntArray, Values, as_array
 from ..errors import InputError
 from errlens.training.arrays import (
     Tensor,
@@ -28,6 +28,7 @@ from errlens.training.arrays import (
     floored,
     like,
     take_in_rows,
+    take_rows,
     widened,
 )
 from .columns import column_labels, column_nodes, with_loss_keywords
@@ -36,16 +37,25 @@ from .columns import column_labels, column_nodes, with_loss_keywords
 _MOST_IN_A_TABLE, _WIDEST_SAFE_GAP = 2048, 60.0
 
 
+def _doubling_sums(values: Tensor) -> Tensor:
+    """Running sums that stay in logarithms. Each pass doubles how far back they reach."""
+    xp, values, reach = array_namespace(values), floored(values), 1
+    while reach < values.shape[1]:
+        joined = xp.logaddexp(values[:, reach:], values[:, :-reach])
+        values, reach = xp.concat([values[:, :reach], joined], axis=1), 2 * reach
+    return values
+
+
 def _log_running_sums(values: Tensor, ends: IntArray) -> Tensor:
     """The log of the sum of exp(values) up to each end, for rows that start with 0."""
     xp = array_namespace(values)
-    if xp.max(constant(values)) < _WIDEST_SAFE_GAP:
+    is_wide = as_array(xp.max(constant(values), axis=1), "logits") > _WIDEST_SAFE_GAP
+    if not is_wide.any():
         return xp.log(take_in_rows(xp.cumulative_sum(xp.exp(values), axis=1), ends))
-    values, reach = floored(values), 1
-    while reach < values.shape[1]:  # each pass doubles how far back the sums reach
-        joined = xp.logaddexp(values[:, reach:], values[:, :-reach])
-        values, reach = xp.concat([values[:, :reach], joined], axis=1), 2 * reach
-    return take_in_rows(values, ends)
+    wide, usual = np.flatnonzero(is_wide), np.flatnonzero(~is_wide)
+    parts = [take_in_rows(_doubling_sums(take_rows(values, wide)), ends[wide])]
+    parts += [_log_running_sums(take_rows(values, usual), ends[usual])] if len(usual) else []
+    return take_rows(xp.concat(parts), np.argsort(np.append(wide, usual)))
 
 
 @dataclass(frozen=True)

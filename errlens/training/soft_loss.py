@@ -74,6 +74,8 @@ def _targets(
     distance: Distance,
 ) -> FloatArray:
     check_number(beta, "beta")
+    if not isinstance(distance, str):
+        raise InputError(f'distance must be "height" or "levelled"; got {distance!r}.')
     if (hierarchy is None) == (costs is None):
         raise InputError("Give either hierarchy or costs.")
     if hierarchy is None and not isinstance(costs, Hierarchy):
@@ -106,9 +108,9 @@ def soft_label_loss(
     logits = as_logits(logits)
     labels, log_proba = column_labels(classes, logits.shape[1]), log_softmax(logits)
     soft = _targets(as_targets(targets, logits), labels, hierarchy, costs, beta, distance)
-    return batch_mean(
-        -array_namespace(logits).sum(like(soft, log_proba) * log_proba, axis=1), logits
-    )
+    xp, shares = array_namespace(logits), like(soft, log_proba)
+    log_proba = xp.where(shares > 0, log_proba, 0.0)  # or 0 × −∞ would give NaN
+    return batch_mean(-xp.sum(shares * log_proba, axis=1), logits)
 
 
 @with_soft_keywords
