@@ -4,14 +4,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KATEX := katex@0.16.22
 
-.PHONY: demo test lab lint docs export coverage optional
+.PHONY: demo test lab lint docs export coverage bench optional
 
 demo: $(VENV)/has-base
 	$(BIN)/errlens demo
 
 # One thread each, since two workers share the cores.
 test: $(VENV)/has-test
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 $(PYTEST_OPTIONS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal $(PYTEST_OPTIONS)
 
 lab: $(VENV)/has-lab
 	$(BIN)/jupyter lab nbs
@@ -29,6 +29,10 @@ coverage: $(VENV)/has-base
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/judge_coverage.py $(COVERAGE_OPTIONS)
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/label_coverage.py $(COVERAGE_OPTIONS)
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/slice_power.py $(COVERAGE_OPTIONS)
+
+bench: $(VENV)/has-bench
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scale.py
 
 optional: $(VENV)/has-optional-tests
 

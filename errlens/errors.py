@@ -44,7 +44,13 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun if number == 1 else plural}"
 
 # %% ../nbs/errors.ipynb #b4800155
-LIMITS = {"classes": 50_000, "systems": 5_000, "groups": 50_000, "nodes": 1_000_000}
+LIMITS = {
+    "classes": 50_000,
+    "systems": 5_000,
+    "groups": 50_000,
+    "nodes": 1_000_000,
+    "classes in a table": 10_000,
+}
 
 
 def check_limit(number: int, kind: str, remedy: str) -> None:

@@ -27,7 +27,9 @@ website:
           - guide/release.ipynb
           - guide/model_vs_human.ipynb
           - guide/judge.ipynb
+          - guide/large_data.ipynb
           - guide/coverage.ipynb
+          - guide/speed.ipynb
           - datasets.ipynb
       - section: Basics
         contents:
@@ -121,6 +123,7 @@ website:
       - section: Inside errlens
         contents:
           - errors.ipynb
+          - progress.ipynb
           - section: Reading files
             contents: io/*.ipynb
           - section: Core
@@ -129,6 +132,9 @@ website:
               - core/frames.ipynb
               - core/labels.ipynb
               - core/counts.ipynb
+              - core/tally.ipynb
+              - core/engines.ipynb
+              - core/streaming.ipynb
               - core/score_columns.ipynb
               - core/probabilities.ipynb
               - core/statistic.ipynb

@@ -20,6 +20,7 @@ TRAINING = [
 SHARED = {"data": None, "counts": None, "cluster": None, "missing": "raise", "ci": 0.95, "rng": 0}
 LAYERS = {
     "errors": 0,
+    "progress": 0,
     "io": 1,
     "core": 2,
     "basics": 3,

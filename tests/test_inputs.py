@@ -43,6 +43,7 @@ def as_duckdb(columns):
 @pytest.mark.parametrize(
     "frame", [dict, pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, as_duckdb]
 )
+@pytest.mark.filterwarnings("ignore:data is lazy:errlens.InputWarning")
 def test_frames(frame):
     data = frame(COLUMNS)
     assert el.accuracy("y", "P", data=data, counts="n", missing="wrong") == 0.8

@@ -25,8 +25,9 @@ def name(path):
 def test_notebook_runs(path, request):
     if name(path) == "guide/model_vs_human" and not all(map(find_spec, ["torch", "transformers"])):
         pytest.skip("needs PyTorch and Transformers")
-    if "import torch" in path.read_text("utf-8") and not find_spec("torch"):
-        pytest.skip("needs PyTorch")
+    for optional in ("torch", "dask", "duckdb"):
+        if re.search(f'"import {optional}', path.read_text("utf-8")) and not find_spec(optional):
+            pytest.skip(f"needs {optional}")
     fetches = path.parent.name == "studies" and "datasets.fetch(" in path.read_text("utf-8")
     if fetches or name(path) == "guide/model_vs_human":
         request.getfixturevalue("upstream")  # skips, rather than download

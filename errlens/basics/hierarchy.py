@@ -23,14 +23,11 @@ from ..core.labels import declared_classes
 from ..core.lookup import as_paths, find_all
 from ..core.plotting import Axes
 from ..core.results import printable
-from ..errors import InputError, counted
+from ..errors import InputError, check_limit, counted
 from ..io.hierarchies import read_branches
 from ..io.tables import FilePath
 
 # %% ../../nbs/basics/hierarchy.ipynb #e67853d0
-_MOST_IN_A_TABLE = 10_000
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Hierarchy:
     """A tree of classes. Make one with `from_edges`, `from_paths`, `from_dict` or `read`.
@@ -114,11 +111,7 @@ class Hierarchy:
     def distances(self, classes: Values = None, *, distance: Distance = "height") -> pd.DataFrame:
         """The distance between every two of `classes`, or of the leaves: a table of costs."""
         labels = self.leaves if classes is None else declared_classes(as_paths(classes), "classes")
-        if len(labels) > _MOST_IN_A_TABLE:
-            raise InputError(
-                f"{len(labels):,} classes are too many for a table; the limit is "
-                f"{_MOST_IN_A_TABLE:,}. Pass the hierarchy itself as costs."
-            )
+        check_limit(len(labels), "classes in a table", "Pass the hierarchy itself as costs.")
         nodes, index = find_all(labels, self._tree, "classes")[0], list(labels)
 
         def rows(start: int, stop: int) -> Any:

@@ -55,9 +55,15 @@ class Tree:
         return np.asarray((upper <= lower) & (lower < self.end[upper]))
 
     def common_ancestor(self, a: IntArray, b: IntArray) -> IntArray:
+        meeting = np.maximum(a, b)
+        apart = np.not_equal(a, b)
+        later, earlier = meeting[apart], np.minimum(a, b)[apart]
+        # An ancestor of the later node is above the earlier one just if it comes no later.
         for jump in reversed(self._jumps):
-            a = np.where(self.is_above(jump[a], b), a, jump[a])
-        return np.where(self.is_above(a, b), a, self.parent[a])
+            higher = jump[later]
+            later = np.where(higher > earlier, higher, later)
+        meeting[apart] = self.parent[later]
+        return np.asarray(meeting)
 
     def at_level(self, nodes: IntArray, level: int | IntArray) -> IntArray:
         """The ancestors at a depth. A node that is no deeper stands for itself."""
@@ -144,8 +150,18 @@ class Tree:
         below_root = self._walk(parts, ROOT)
         return self._walk(parts, -1) if below_root is None else below_root
 
+    @cached_property
+    def _found(self) -> dict[tuple[type, Hashable], int]:
+        return {}
+
     def find(self, label: Hashable) -> int | None:
         """The node that a name or a path stands for. A leaf's name beats a group's."""
+        key = type(label), label
+        if key not in self._found and (node := self._search(label)) is not None:
+            self._found[key] = node
+        return self._found.get(key)
+
+    def _search(self, label: Hashable) -> int | None:
         named = self._by_name.matches(label)
         if len(named) == 1 and not self.height[named[0]]:
             return named[0]

@@ -68,7 +68,10 @@ def capa_statistic(table: Counts, logits: bool) -> Statistic:
 
 
 CAPA = Measure(
-    {"y_true": "truth", "proba_a": "scores", "proba_b": "scores"}, capa_statistic, ("raise", "drop")
+    {"y_true": "truth", "proba_a": "scores", "proba_b": "scores"},
+    capa_statistic,
+    ("raise", "drop"),
+    may_collect=True,
 )
 
 

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..basics.pairwise import count_systems, pair_frame
+from ..basics.pairwise import add_up_pairs, pair_frame
 from ..core.counts import DROPPED, Counts
 from ..core.estimate import Estimate
 from ..core.frames import Argument, Role
 from ..core.inputs import Data, FloatArray, IntArray, Missing, Seed, Values
+from ..core.matches import count_both
 from ..core.measure import Measure, with_shared_keywords
 from ..core.statistic import UNCOUNTED, Statistic, ratio
 from ..core.uncertainty import estimate
@@ -106,15 +107,13 @@ def error_consistency(
 # %% ../../nbs/consistency/error_consistency.ipynb #c556d433
 def pair_totals(table: Counts) -> FloatArray:
     """The four totals of every pair of systems, with shape (systems, systems, 4)."""
-    outcome = outcomes(table)
-    totals = np.zeros((3, len(outcome), len(outcome)))
-    for start in range(0, outcome.shape[1], 4096):
-        part, weights = outcome[:, start : start + 4096], table.weights[start : start + 4096]
-        wrong, right = (part == 0).astype(float), (part == 1).astype(float)
-        totals[0] += (wrong * weights) @ wrong.T
-        totals[1] += (wrong * weights) @ right.T
-        totals[2] += (right * weights) @ right.T
-    return np.stack([totals[0], totals[1], totals[1].T, totals[2]], axis=-1)
+    right, answered = table.codes[1:] == table.codes[0], table.codes[1:] != DROPPED
+    both = count_both(right, right, table.weights)
+    if answered.all():
+        own, shared = np.broadcast_to(both.diagonal()[:, None], both.shape), table.weights.sum()
+    else:
+        own, shared = (count_both(rows, answered, table.weights) for rows in (right, answered))
+    return np.stack([shared - own - own.T + both, own.T - both, own - both, both], axis=-1)
 
 
 @with_shared_keywords
@@ -137,7 +136,9 @@ def error_consistency_matrix(
         A frame or 2-D array with a row for each item, a mapping from name to predictions, or
         column names with `data`.
     """
-    how = {"classes": classes, "counts": counts, "missing": missing}
-    names, table = count_systems([Argument("y_true", "truth", y_true)], predictions, data, **how)
+    truth = [Argument("y_true", "truth", y_true)]
+    names, totals, notes = add_up_pairs(
+        pair_totals, truth, predictions, data, classes, counts, missing
+    )
     undefined = f"they share no items, or {NO_ROOM}"
-    return pair_frame(kappa_of(pair_totals(table)), names, table, "error_consistency", undefined)
+    return pair_frame(kappa_of(totals), names, notes, "error_consistency", undefined)

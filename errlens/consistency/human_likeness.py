@@ -34,6 +34,7 @@ from ..core.statistic import difference
 from ..core.uncertainty import FLOOR_INSTEAD, estimate, undefined_estimate
 from ..errors import InputError, counted, listed
 from ..io.cells import cell_text, find_column, fold
+from ..progress import progress
 
 # %% auto #0
 __all__ = ['HUMANS', 'MEASURES', 'HumanLikeness', 'condition_key', 'human_likeness']
@@ -229,7 +230,10 @@ def human_likeness(
     table, excluded = _without(table, exclude)
     columns = {name: column for column, name in enumerate(names, 1)}
     theirs = [columns[name] for name in people]
-    rows = {name: _measure_row(table, columns[name], theirs, ci, rng) for name in models}
+    rows = {
+        name: _measure_row(table, columns[name], theirs, ci, rng)
+        for name in progress(models, "models")
+    }
     reference = _measure_row(table, None, theirs, ci, rng)
     notes = (*table.notes, *excluded, *_row_notes({**rows, HUMANS: reference}, table))
     return HumanLikeness(rows, reference, tuple(people), notes, table, columns)

@@ -41,6 +41,7 @@ from ..core.uncertainty import estimate, undefined_estimate
 from ..errors import InputError, InputWarning, counted, listed, warn
 from ..io.cells import find_column
 from ..io.trials import TRIAL_FACTS, check_trials
+from ..progress import progress
 
 # %% auto #0
 __all__ = ['EXCLUDED_CONDITIONS', 'Results', 'set_statistic', 'ModelVsHuman', 'model_vs_human']
@@ -303,7 +304,7 @@ def model_vs_human(
     systems = [*(name for name in experiment.columns if name not in experiment.people), HUMANS]
     results = {
         s: {measure: _estimates(experiment, s, measure, ci, rng) for measure in _MEASURES}
-        for s in systems
+        for s in progress(systems, "systems")
     }
     notes += [note for note in experiment.table.notes if not note.startswith("Counted")]
     notes += _blank_notes(experiment)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..basics.pairwise import count_systems
+from ..basics.pairwise import add_up_pairs, count_systems
 from errlens.consistency.error_consistency import (
     TWO_SYSTEMS,
     kappa_of,
@@ -121,12 +121,12 @@ def plot_error_consistency(
     ax
         Where to draw; a new figure by default.
     """
-    how = {"classes": classes, "counts": counts, "missing": missing}
-    names, table = count_systems([Argument("y_true", "truth", y_true)], predictions, data, **how)
+    truth = [Argument("y_true", "truth", y_true)]
+    names, totals, _ = add_up_pairs(pair_totals, truth, predictions, data, classes, counts, missing)
     if len(names) < 2:
         raise InputError("predictions holds one system, which makes no pair. Give at least two.")
     people = match_names(names, () if humans is None else humans, "humans")
-    return draw_error_consistency(pair_totals(table), [name in people for name in names], ax)
+    return draw_error_consistency(totals, [name in people for name in names], ax)
 
 # %% ../../nbs/consistency/plots.ipynb #4761e822
 _MOST_CLASSES = 30

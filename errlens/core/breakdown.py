@@ -24,13 +24,14 @@ from .results import estimate_columns, undefined_notes
 from .statistic import distinct_rows
 from .uncertainty import estimate, warn_undefined
 from ..errors import InputError
+from ..progress import progress
 
 # %% ../../nbs/core/breakdown.ipynb #6cc92887
 def split_groups(table: Counts) -> Iterator[tuple[Hashable, Counts]]:
     """Each group that occurs, in sorted order, with its rows."""
     combinations, position = distinct_rows(np.array([group.codes for group in table.groups]))
     members = np.split(np.argsort(position, kind="stable"), np.cumsum(np.bincount(position))[:-1])
-    for codes, rows in zip(combinations.T, members, strict=True):
+    for codes, rows in zip(combinations.T, progress(members, "groups"), strict=True):
         label = tuple(group.values[code] for group, code in zip(table.groups, codes, strict=True))
         yield label if len(label) > 1 else label[0], table.rows(rows)
 

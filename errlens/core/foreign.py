@@ -21,6 +21,7 @@ from .inputs import Array, IntArray, Seed
 from .intervals import middle
 from .uncertainty import Uncertainty, check_level, generator, warn_undefined
 from ..errors import InputError
+from ..progress import progress
 
 # %% ../../nbs/core/foreign.ipynb #9b2e998e
 RESAMPLES = 1000
@@ -89,7 +90,7 @@ def _expanded(table: Counts) -> tuple[list[Array], IntArray]:
 
 def _resamples(clusters: IntArray, rng: np.random.Generator) -> Iterator[IntArray]:
     distinct, cluster = np.unique(clusters, return_inverse=True)
-    for _ in range(RESAMPLES):
+    for _ in progress(range(RESAMPLES), "resampling"):
         times = np.bincount(
             rng.integers(len(distinct), size=len(distinct)), minlength=len(distinct)
         )

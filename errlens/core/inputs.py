@@ -35,6 +35,8 @@ def _from_tensor(tensor: Any) -> Array:
 
 def _from_library(values: Any) -> Array:
     """An array from a container that knows its own type, with its blanks still blank."""
+    if type(values) is np.ndarray:
+        return values
     if hasattr(values, "detach"):
         return _from_tensor(values)
     if isinstance(values, np.ma.MaskedArray):

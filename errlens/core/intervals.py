@@ -14,6 +14,7 @@ from scipy import sparse, special
 
 from .estimate import Interval
 from .inputs import FloatArray, IntArray
+from ..progress import progress
 
 # %% ../../nbs/core/intervals.ipynb #acca4695
 def wilson(hits: float, n: float, level: float) -> Interval:
@@ -32,7 +33,9 @@ def in_chunks(make: Callable[[int, int], FloatArray], total: int, width: int) ->
     """Join `make(start, stop)` over `total` rows, a few at a time when each is `width` wide."""
     step = max(1, _CHUNK // max(1, width))
     starts = range(0, total, step)
-    return np.concatenate([make(start, min(start + step, total)) for start in starts])
+    return np.concatenate(
+        [make(start, min(start + step, total)) for start in progress(starts, "computing")]
+    )
 
 
 def dirichlet_draws(compute: Compute, totals: FloatArray, rng: np.random.Generator) -> FloatArray:

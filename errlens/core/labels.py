@@ -36,8 +36,10 @@ class Coded:
 
     def keeping(self, rows: Array) -> "Coded":
         """Only these rows, and only the values that occur in them."""
-        codes = self.codes[rows]
+        codes = self.codes if rows.dtype == bool and rows.all() else self.codes[rows]
         used = np.bincount(codes + 1, minlength=len(self.values) + 1)[1:] > 0
+        if used.all():
+            return replace(self, codes=codes)
         renumbered = np.append(np.cumsum(used) - 1, BLANK)
         values = [value for value, is_used in zip(self.values, used, strict=True) if is_used]
         return replace(self, codes=renumbered[codes], values=values)
@@ -85,6 +87,8 @@ def code_column(array: Array, name: str, role: Role) -> Coded:
         if column.dtype == object and any(isinstance(v, np.ndarray) for v in column[:1]):
             column = np.array([plain(value) for value in column], dtype=object)
         codes, distinct = pd.factorize(column.astype(float) if column.dtype == "f2" else column)
+        if role in ("truth", "answer", "rating"):
+            check_limit(len(distinct), "classes", f"Does {name} hold ids or scores, not labels?")
         found = [plain(value) for value in distinct]
     except TypeError:
         raise InputError(f"{name} holds lists or arrays. Give one label for each row.") from None

@@ -25,7 +25,7 @@ from ..errors import InputError, listed
 # %% ../../nbs/core/measure.ipynb #0932b3e6
 SHARED_KEYWORDS = {
     "classes": "Every possible class, if the data may not show them all. Others are then an error.",
-    "data": "A pandas, Polars, Arrow or DuckDB frame, or a path. Arguments then name its columns.",
+    "data": "A pandas, Polars, Arrow, DuckDB or Dask frame, or a path. Arguments name its columns.",
     "counts": "How many times each row occurred, in whole numbers.",
     "cluster": "A label for rows that belong together, such as one patient's. Widens the interval.",
     "missing": 'At a missing value, "raise" an error or "drop" the row. Where right or wrong\n'
@@ -59,6 +59,8 @@ class Measure:
     modes: tuple[Missing, ...] = ("raise", "drop", "wrong")
     classes_keyword: str = "classes"
     last_is_optional: bool = False
+    may_group: bool = True  # whether it can do without each row's place in the input
+    may_collect: bool = False  # whether it takes a lazy frame that can't count for it
     looks_up: bool = False  # whether a tree or a table of costs says which labels there are
 
     def register(self, function: Function) -> Function:
@@ -97,6 +99,7 @@ class Measure:
 
     def count_arguments(self, arguments: Sequence[Argument], classes: Values, **how: Any) -> Counts:
         how |= {"modes": self.modes, "classes_keyword": self.classes_keyword}
+        how |= {"may_group": self.may_group, "may_collect": self.may_collect}
         overlap: Overlap = "looked up" if self.looks_up else "all"
         return count_rows(arguments, classes=classes, overlap=overlap, **how)
 

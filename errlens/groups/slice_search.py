@@ -18,6 +18,7 @@ from scipy import special
 from ..core.inputs import Array, FloatArray, IntArray
 from ..core.statistic import distinct_rows
 from .slice_features import Feature
+from ..progress import progress
 
 # %% ../../nbs/groups/slice_search.ipynb #e7a59d21
 _BEAM, _LEAST_SCORE = 12, -2.0
@@ -152,7 +153,7 @@ def candidates(search: Search, depth: int, most: int) -> list[Conjunction]:
     """Slices worth testing, in the order found."""
     found: list[Conjunction] = []
     parts = np.zeros(len(search.loss), dtype=int)
-    while len(found) < most and len(parts) and np.ptp(search.loss):
+    for _ in progress(range(most if len(parts) and np.ptp(search.loss) else 0), "searching"):
         means = np.bincount(parts, search.weights * search.loss) / np.bincount(
             parts, search.weights
         )

@@ -240,7 +240,9 @@ def find_slices(
     reader = (
         replace(ACCURACY, modes=("raise", "drop"), looks_up=True) if priced_by_label else ACCURACY
     )
-    table = reader.count([y_true, y_pred], classes, source, counts, cluster, missing)
+    table = replace(reader, may_group=False).count(
+        [y_true, y_pred], classes, source, counts, cluster, missing
+    )
     named = _feature_arguments(features, source, [y_true, y_pred, counts, cluster])
     columns = _features(
         named, embeddings, reader.arguments([y_true, y_pred], source)[0], source, table, random

@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.counts import Counts, count_rows
 from ..core.frames import Source, open_data
 from ..core.grouping import group_arguments
-from ..core.inputs import as_array, is_one_column, own_name
+from ..core.inputs import is_one_column, own_name
 from ..core.labels import plain
 from ..core.statistic import distinct_rows
 from ..errors import InputError, counted, listed
@@ -66,10 +66,7 @@ def _check_not_a_summary(
     table: Counts, source: Source, used: Sequence[Hashable], argument: str
 ) -> None:
     """A table with each group once, beside a number, would pass for one with equal groups."""
-    others = (name for name in source.names if name not in used)
-    numbers = [
-        n for n in others if as_array(source.collected().column(n), argument).dtype.kind in "iuf"
-    ]
+    numbers = [name for name in source.names if name not in used and source.is_numeric(name)]
     named = [name for name in numbers if name_key(name) in ("count", "counts", "n", "share")]
     if named or (numbers and distinct_rows(table.codes)[0].shape[1] == table.weights.sum()):
         raise InputError(

@@ -45,6 +45,8 @@ def cell_text(value: object) -> str:
     """A value as a file would hold it: '' if missing, and '1' for 1.0."""
     if isinstance(value, str):
         return tidy(value)
+    if type(value) is int:
+        return str(value)
     if isinstance(value, bytes):
         return tidy(value.decode(errors="backslashreplace"))
     if pd.api.types.is_scalar(value) and pd.isna(np.array(value, dtype=object)):
@@ -56,6 +58,8 @@ def cell_text(value: object) -> str:
 # %% ../../nbs/io/cells.ipynb #677882b6
 def _numbers(texts: Sequence[str]) -> list[int] | list[float] | None:
     """The texts as numbers, unless one isn't a number or would lose something."""
+    if texts and whole_number(texts[0]) is None and not _DECIMAL.fullmatch(texts[0]):
+        return None
     wholes = [whole_number(text) for text in texts]
     if any(whole is not None and abs(whole) >= 2**53 for whole in wholes):
         return None
@@ -110,7 +114,7 @@ def typed_column(
     if not absent:
         dtype = {"Int64": "int64", "boolean": "bool"}.get(dtype, dtype)
     value_of = dict(zip(present, values, strict=True))
-    return pd.Series([value_of.get(cell) for cell in cells], dtype=dtype), absent - {""}
+    return pd.Series(list(map(value_of.get, cells)), dtype=dtype), absent - {""}
 
 
 def missing_words(na_values: str | Iterable[object] | None) -> set[str]:

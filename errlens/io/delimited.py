@@ -11,13 +11,14 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import chardet
 
 from ..errors import InputError
 from .cells import tidy
+from ..progress import progress
 
 # %% ../../nbs/io/delimited.ipynb #4761ec88
 _MARKS = {
@@ -102,15 +103,16 @@ def find_separator(text: str) -> str:
 # %% ../../nbs/io/delimited.ipynb #09533748
 def _split(text: str, separator: str) -> list[list[str]]:
     def rows(**dialect: Any) -> list[list[str]]:
-        lines = io.StringIO(text, newline="")
-        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect))
+        # A large table holds few distinct cells, so each is kept once, and the text isn't copied.
+        lines, known = (line[0] for line in re.finditer(".*\n|.+", text)), dict[str, str]()
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
+        return [list(map(known.setdefault, row, row)) for row in progress(reader, "reading rows")]
 
     # Many programs write TSV with no quoting at all, and a token can be a lone quote.
-    tabs = {line.count("\t") for line in text.split("\n") if line}
-    if (
-        separator == "\t"
-        and len(tabs) == 1
-        and any(len(row) - 1 not in tabs or "\n" in "".join(row) for row in rows() if row)
+    may_be_unquoted = separator == "\t" and '"' in text
+    tabs = {line.count("\t") for line in text.split("\n") if line} if may_be_unquoted else set()
+    if len(tabs) == 1 and any(
+        len(row) - 1 not in tabs or "\n" in "".join(row) for row in rows() if row
     ):
         return rows(quoting=csv.QUOTE_NONE)
     quote = "'" if re.match(rf"'[^'\n]*'{re.escape(separator)} *'", text) else '"'
@@ -130,10 +132,10 @@ def _split(text: str, separator: str) -> list[list[str]]:
 
 def split_rows(text: str) -> tuple[list[list[str]], str]:
     """The tidy cells of each row, and the separator between them."""
-    text = re.sub(r'\0+(?=[,;\t|"\r\n]|\Z)', "", text)  # fixed-width exports pad with these
-    if "\0" in text:
+    # Fixed-width exports pad their cells with zero bytes.
+    if "\0" in text and "\0" in (text := re.sub(r'\0+(?=[,;\t|"\r\n]|\Z)', "", text)):
         raise InputError("it holds zero bytes, so it isn't a text table. Save it as CSV.")
-    text = re.sub(r"\r\r\n|\r\n?", "\n", text).rstrip("\x1a")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     declared = re.match(r'"?sep=([^\n"])"?\n', text, flags=re.IGNORECASE)  # Excel's hint
     text = text[declared.end() :] if declared else text
     limit = csv.field_size_limit(2**31 - 1)
@@ -144,5 +146,7 @@ def split_rows(text: str) -> tuple[list[list[str]], str]:
         rows = _split(text, separator)
     finally:
         csv.field_size_limit(limit)
-    tidied = {cell: tidy(cell) for cell in {cell for row in rows for cell in row}}
-    return [[tidied[cell] for cell in row] for row in rows], separator
+    changes = {cell: new for cell in set(chain.from_iterable(rows)) if (new := tidy(cell)) != cell}
+    for row in rows if changes else ():
+        row[:] = map(changes.get, row, row)
+    return rows, separator

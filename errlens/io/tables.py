@@ -7,6 +7,8 @@ __all__ = ['FilePath', 'TextTable', 'unpacked', 'with_index', 'read_text_table',
 
 # %% ../../nbs/io/tables.ipynb #bf61fdbe
 import bz2
+import contextlib
+import gc
 import gzip
 import io
 import lzma
@@ -14,10 +16,12 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listed
@@ -25,6 +29,7 @@ from .cells import cell_text, find_column, missing_words, typed_column
 from .delimited import decode, split_rows
 from .header import named_columns
 from .json_tables import Columns, json_columns
+from ..progress import progress
 
 # %% ../../nbs/io/tables.ipynb #92bef79a
 FilePath = str | os.PathLike[str]
@@ -62,6 +67,14 @@ def with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
 
 
+def _texts(column: "pd.Series[Any]") -> list[str]:
+    """A column's cells as text, with each distinct value converted once."""
+    if column.dtype == object:  # may hold lists, which can't be told apart by hashing
+        return list(map(cell_text, column))
+    codes, values = pd.factorize(column)
+    return list(np.array([*map(cell_text, values), ""], dtype=object)[codes])
+
+
 def _parquet_table(content: bytes) -> TextTable:
     try:
         frame = pd.read_parquet(io.BytesIO(content), dtype_backend="numpy_nullable")
@@ -70,7 +83,7 @@ def _parquet_table(content: bytes) -> TextTable:
     except (OSError, ValueError) as error:
         raise InputError(f"it is a damaged Parquet file ({error}).") from error
     frame = with_index(frame)
-    return TextTable({cell_text(name): list(map(cell_text, frame[name])) for name in frame}, [])
+    return TextTable({cell_text(name): _texts(frame[name]) for name in frame}, [])
 
 
 def _excel_table(content: bytes, sheet: str | None) -> TextTable:
@@ -110,12 +123,25 @@ def _table(content: bytes, encoding: str | None, sheet: str | None) -> TextTable
     return TextTable(columns, notes + more_notes, decimal_comma=separator == ";")
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """A million rows are a million lists, which Python would search for cycles again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def read_text_table(
     path: FilePath, encoding: str | None = None, sheet: str | None = None
 ) -> TextTable:
     """A file's columns as text. Errors name the file."""
     try:
-        table = _table(unpacked(path), encoding, sheet)
+        with _without_collection():
+            table = _table(unpacked(path), encoding, sheet)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error.__cause__
     if not any(table.columns.values()):
@@ -127,7 +153,7 @@ def typed_frame(table: TextTable, missing: set[str], as_text: bool = False) -> p
     """The cells as values, with the table's notes and one on the words read as missing."""
     typed = {
         name: typed_column(cells, missing, table.decimal_comma, as_text)
-        for name, cells in table.columns.items()
+        for name, cells in progress(table.columns.items(), "reading columns")
     }
     frame = pd.DataFrame({name: column for name, (column, _) in typed.items()})
     words = sorted({word for _, found in typed.values() for word in found})

@@ -32,7 +32,7 @@ from errlens.core.statistic import (
     ratio,
 )
 from ..core.uncertainty import estimate
-from ..errors import InputError, listed
+from ..errors import InputError, InputWarning, listed, warn
 from .common import left_out, with_judge_keywords
 from .verdicts import without_failures
 
@@ -211,7 +211,8 @@ def alt_test(
     source = None if data is None else open_data(data)
     names, people = system_arguments(humans, source, "verdict", [verdict], "humans")
     judge = [Argument("verdict", "verdict", verdict)]
-    if source is not None:
+    if source is not None and source.is_lazy:
+        warn("data is lazy, but alt_test needs every row. Collecting them.", InputWarning)
         source = source.collected()
     table = as_panels(
         without_failures(count_rows(people + judge, data=source)), [people, judge], ""

@@ -18,6 +18,7 @@ from ..basics.tree import Distance
 from ..core.inputs import Data
 from ..core.plotting import Axes
 from ..errors import counted
+from ..progress import progress
 from .accuracy_section import accuracy_section
 from .baseline_section import baseline_section
 from .bias_section import bias_section
@@ -231,7 +232,7 @@ def audit(
     evidence = replace(evidence, shifted=load_shifted(options))
     files = [*loaded.files, *(evidence.shifted.files if evidence.shifted else ())]
     files += [Path(hierarchy).expanduser()] if isinstance(hierarchy, str | os.PathLike) else []
-    sections = [build(evidence) for build in SECTIONS]
+    sections = [build(evidence) for build in progress(SECTIONS, "sections")]
     sizes = {
         "system": len(evidence.systems),
         "item": len(evidence.truth),

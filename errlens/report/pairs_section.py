@@ -30,6 +30,7 @@ from ..core.inputs import FloatArray, IntArray
 from ..core.statistic import ratio
 from ..core.uncertainty import estimate
 from ..errors import listed
+from ..progress import progress
 from .contents import LEVEL, SEED, Picture, Record, Section, Table, number, ranked
 from .roles import Evidence
 
@@ -89,7 +90,7 @@ def _chosen_pairs(matrix: FloatArray, names: list[str], all_pairs: bool) -> list
 
 
 def _kappa(evidence: Evidence, pair: Pair) -> Estimate:
-    table = evidence.of(*pair)
+    table = evidence.counted(*pair)
     within = mean_consistency_statistic(table, [(1, 2)]) if table.groups else None
     return estimate(within or error_consistency_statistic(table), table, LEVEL, SEED, quiet=True)
 
@@ -151,8 +152,8 @@ def _closer_look(evidence: Evidence, pairs: list[Pair]) -> Section:
     # With two classes there is one way to be wrong, so only the class that was missed can differ.
     titles = list(_CLOSER) if len(evidence.table.classes) > 2 else ["class-wise JS distance"]
     records, rows = [], []
-    for pair in pairs:
-        table = evidence.of(*pair)
+    for pair in progress(pairs, "noise floors"):
+        table = evidence.counted(*pair)
         values = [
             estimate(_CLOSER[title](table), table, LEVEL, SEED, quiet=True) for title in titles
         ]
@@ -203,7 +204,7 @@ def pairs_section(evidence: Evidence) -> Section:
     matrix = ratio(np.nansum(each, axis=0), (~np.isnan(each)).sum(axis=0))
     kappas = {
         pair: _kappa(evidence, pair)
-        for pair in _chosen_pairs(matrix, evidence.systems, _lists_all(totals))
+        for pair in progress(_chosen_pairs(matrix, evidence.systems, _lists_all(totals)), "pairs")
     }
     closer = _closer_look(evidence, ranked(kappas)[:CLOSER_LOOKS])
     records = [*(Record(a, kappa, b) for (a, b), kappa in kappas.items()), *closer.records]

@@ -63,6 +63,10 @@ class Evidence:
     def column(self, name: str) -> int:
         return self.systems.index(name) + 1
 
+    def counted(self, *names: str) -> Counts:
+        """As `of`, with equal rows counted as one."""
+        return self.table.columns([0, *map(self.column, names)]).grouped().with_own_classes()
+
     def with_keys(self, keys: Sequence[Coded], *columns: int) -> Counts:
         """Some columns of the table, followed by columns that keep their own values."""
         part = self.table.columns(columns)

@@ -21,6 +21,7 @@ from ..core.labels import declared_classes
 from ..core.measure import Measure
 from ..core.statistic import Statistic, bounded_mean, proportion, ratio
 from ..core.uncertainty import estimate
+from ..errors import check_limit
 from .grades import check_penalty, grades_of, with_order_keywords
 from .hierarchical_distance import LABELS
 
@@ -183,6 +184,7 @@ def asymmetric_costs(order: Values, *, penalty: float = 2) -> pd.DataFrame:
         What an under-call costs beyond an over-call of the same size.
     """
     names = pd.Index(declared_classes(order, "order"), tupleize_cols=False)
+    check_limit(len(names), "classes in a table", "Does order hold ids, not grades?")
     ranks = np.arange(len(names))
     costs = surcharges(ranks[:, None] - ranks, penalty)
     return pd.DataFrame(costs, names.rename("truth"), names.rename("answer"))

@@ -22,7 +22,7 @@ from ..core.frames import Role
 from ..core.inputs import Array, Data, FloatArray, IntArray, Missing, Seed, Values
 from ..core.intervals import in_chunks
 from ..core.measure import Function, Measure, describe_parameters
-from ..core.probabilities import class_scores
+from ..core.probabilities import class_scores, ranks_of
 from ..core.statistic import Statistic, bounded_mean, proportion
 from ..core.uncertainty import estimate
 from ..errors import InputError
@@ -54,9 +54,7 @@ def _check_k(k: int, table: Counts) -> None:
 def top_k_error_statistic(table: Counts, k: int) -> Statistic:
     def ranks(start: int, stop: int) -> Array:
         scores, truth = class_scores(table, 1, slice(start, stop)), table.codes[0, start:stop, None]
-        own = np.take_along_axis(scores, truth, axis=1)
-        is_earlier = np.arange(scores.shape[1]) < truth
-        return np.asarray(((scores > own) | ((scores == own) & is_earlier)).sum(axis=1))
+        return ranks_of(scores, truth[:, 0])
 
     _check_k(k, table)
     missed = in_chunks(ranks, len(table.weights), len(table.classes)) >= k

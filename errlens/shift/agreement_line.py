@@ -42,8 +42,9 @@ LOWEST, HIGHEST, FEWEST_MODELS = 0.05, 0.98, 8
 def fit(x: FloatArray, y: FloatArray) -> tuple[float, float, float]:
     """The slope, the bias and R². A flat cloud is not explained by anything."""
     dx, dy = x - x.mean(), y - y.mean()
-    slope = dx @ dy / (dx @ dx)
-    r2 = min(1.0, slope * (dx @ dy) / (dy @ dy)) if np.ptp(y) > 1e-12 else 0.0
+    xx, xy, yy = ((a * b).sum() for a, b in [(dx, dx), (dx, dy), (dy, dy)])
+    slope = xy / xx
+    r2 = min(1.0, slope * xy / yy) if np.ptp(y) > 1e-12 else 0.0
     return float(slope), float(y.mean() - slope * x.mean()), float(r2)
 
 

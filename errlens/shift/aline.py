@@ -20,6 +20,7 @@ from ..core.plotting import BLUE, GREY, Axes, draw_intervals, label_rows, new_ax
 from ..core.results import Displayed, with_interval
 from ..core.uncertainty import check_level, generator, warn_undefined
 from ..errors import InputError, InputWarning, UndefinedMeasureWarning, listed, warn
+from ..progress import progress
 from .agreement_line import Line, fit, kept_pairs, line_of_agreements, probit
 from errlens.shift.answers import (
     Answers,
@@ -80,7 +81,7 @@ def _blocks(answers: Answers, rng: np.random.Generator) -> Array:
 def _without_blocks(answers: Answers, pairs: Pairs, blocks: Array) -> Iterable[tuple[Array, Array]]:
     """Each block of rows, and the probits of the pairs' agreements on all the other rows."""
     total = answers.agreement[pairs] * answers.size
-    for rows in (np.flatnonzero(blocks == block) for block in range(BLOCKS)):
+    for rows in (np.flatnonzero(blocks == block) for block in progress(range(BLOCKS), "blocks")):
         left = answers.size - len(rows)
         yield rows, probit((total - answers.matches(rows)[pairs]) / left, left)
 

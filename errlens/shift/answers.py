@@ -106,9 +106,8 @@ class Answers(ABC):
 class _Labels(Answers):
     def _chance(self) -> Array:
         size = len(self.table.classes)
-        counts = [
-            np.bincount(own[own >= 0], minlength=size) for own in self.table.codes[self.first :]
-        ]
+        codes = self.table.codes[self.first :]
+        counts = [np.bincount(own + 1, minlength=size + 1)[1:] for own in codes]
         shares = np.array(counts) / self.size
         return np.asarray(shares @ shares.T)
 
@@ -116,7 +115,8 @@ class _Labels(Answers):
         return np.asarray(self.table.codes[1:] == self.table.codes[0])
 
     def matches(self, rows: Array) -> FloatArray:
-        return count_matches(self.table.codes[self.first :].take(rows, axis=1))
+        codes = self.table.codes[self.first :]
+        return count_matches(codes if len(rows) == self.size else codes.take(rows, axis=1))
 
     def support(self) -> FloatArray:
         def votes(start: int, stop: int) -> FloatArray:

@@ -20,6 +20,7 @@ from ..core.inputs import Array, Missing, Seed, Values, as_list
 from ..core.plotting import BLUE, Axes, label_rows, new_axes, rows_size
 from ..core.results import Displayed
 from ..errors import InputError, listed
+from ..progress import progress
 from .agreement_line import Line, line_of_accuracies
 from .aline import aline_of
 from errlens.shift.answers import (
@@ -146,7 +147,7 @@ def _from_confidence(
         _by_model(own, names, argument) for own, argument in zip(probas, arguments, strict=True)
     ]
     positions_of(list(probas[0]), list(probas[1]), "ood_proba")
-    for name in probas[0]:
+    for name in progress(probas[0], "models"):
         for side, truth, proba, argument in zip(sides, truths, probas, arguments, strict=True):
             accuracy = side.scores[names.index(name)].mean()
             _check_answers(proba[name], truth, accuracy, f"{argument}[{name!r}]", **how)

@@ -22,6 +22,7 @@ from ..core.results import Displayed, estimate_frame, with_interval
 from ..core.statistic import Statistic, coarse, distinct_rows, ratio
 from ..core.uncertainty import check_level, estimate, generator
 from ..errors import InputError, InputWarning, counted, warn
+from ..progress import progress
 from .answers import Answers, Metric, read_labelled, with_shift_keywords
 
 # %% ../../nbs/shift/few_labels.ipynb #9a52240d
@@ -180,7 +181,9 @@ def with_labels(answers: Answers, ci: float | None, rng: Seed) -> LabelledEstima
     steps = np.round(support * STEPS * is_useful).astype(int)
     models = {
         name: estimate(regression_statistic(own, own_steps), answers.table, ci, random)
-        for name, own, own_steps in zip(answers.names, right, steps, strict=True)
+        for name, own, own_steps in zip(
+            progress(answers.names, "models"), right, steps, strict=True
+        )
     }
     return LabelledEstimates(models, int(labelled.sum()), notes)
 

@@ -16,6 +16,7 @@ from scipy import special
 
 from ..core.inputs import Array, FloatArray, Seed
 from ..core.uncertainty import generator
+from ..progress import progress
 from .agreement_line import kept_pairs, probit
 from .aline import solver
 from errlens.shift.answers import (
@@ -65,7 +66,7 @@ def errors_by_size(
     error, random = partial(_subset_error, inside, shifted, accuracies), generator(rng)
     rows = [
         (size, kind, error(models))
-        for size in sizes
+        for size in progress(sizes, "subsets")
         for _ in range(repeats if size < len(inside.names) else 1)
         for kind, models in _subsets(groups, len(inside.names), size, random)
     ]

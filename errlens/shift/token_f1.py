@@ -72,7 +72,7 @@ def token_f1_statistic(table: Counts) -> Statistic:
     return mean_statistic("token_f1", scores, table.weights, prior, "there are no answers")
 
 
-TOKEN_F1 = Measure({"gold": "texts", "answers": "text"}, token_f1_statistic)
+TOKEN_F1 = Measure({"gold": "texts", "answers": "text"}, token_f1_statistic, may_collect=True)
 
 
 @TOKEN_F1.register

@@ -27,6 +27,7 @@ from ..core.results import Displayed
 from ..core.statistic import ratio
 from ..core.uncertainty import generator, warn_undefined
 from ..errors import InputError, counted, listed
+from ..progress import progress
 from .arrays import check_whole
 from .columns import column_nodes
 from .embedding_plot import draw_fit, draw_plane
@@ -108,9 +109,10 @@ def _fit(wanted: FloatArray, geometry: Geometry, dimensions: int, rng: Seed) -> 
     from scipy.optimize import minimize
 
     start = geometry.start(_flat_start(wanted / wanted.max(), dimensions, generator(rng)))
-    goal = wanted * geometry.reach / wanted.max()
+    goal, steps = wanted * geometry.reach / wanted.max(), progress(range(_MOST_STEPS), "fitting")
 
     def squared_error(flat: FloatArray) -> tuple[float, FloatArray]:
+        next(steps, None)
         costs, backward = geometry.costs(flat.reshape(start.shape))
         errors = costs - goal
         return float((errors**2).sum() / len(goal)), backward(2 * errors / len(goal)).ravel()

@@ -22,7 +22,7 @@ from ..core.inputs import FloatArray, IntArray, Values
 from ..core.labels import declared_classes
 from ..core.lookup import as_paths, find_all
 from ..core.measure import Function, describe_parameters
-from ..errors import InputError
+from ..errors import InputError, check_limit
 from errlens.training.arrays import (
     Tensor,
     as_logits,
@@ -130,6 +130,7 @@ def soft_labels(
         The classes, in the order wanted.
     """
     labels = tuple(declared_classes(as_paths(classes), "classes"))
+    check_limit(len(labels), "classes in a table", "soft_label_loss needs no such table.")
     names = pd.Index(labels, tupleize_cols=False)
     soft = _targets(np.arange(len(labels)), labels, hierarchy, costs, beta, distance)
     return pd.DataFrame(soft, names.rename("truth"), names)
