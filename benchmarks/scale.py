@@ -130,7 +130,8 @@ def print_others(root: Path, rows: int) -> None:
         words.to_csv(path := root / f"{size}.csv", index_label="id")
         jobs.append(("errlens report, CSV of 20 systems", size, partial(report, path)))
     words.to_parquet(path := root / "report.parquet")
-    for name, size, work in [*jobs, ("the same, Parquet", len(words), partial(report, path))]:
+    jobs.append(("the same, Parquet", len(words), partial(report, path)))
+    for name, size, work in jobs:
         _, seconds, peak = measured(work)
         print(f"| {name} | {size:,} | {seconds:.1f} | {peak:,.0f} |", flush=True)
 

@@ -106,6 +106,7 @@ def agreement_matrix(
         A frame or 2-D array with a row for each item, a mapping from name to predictions, or
         column names with `data`.
     """
-    how = data, classes, counts, missing, ("raise", "drop")
-    names, (same, shared), notes = add_up_pairs(_agreements, [], predictions, *how)
+    names, (same, shared), notes = add_up_pairs(
+        _agreements, [], predictions, data, classes, counts, missing, ("raise", "drop")
+    )
     return pair_frame(ratio(same, shared), names, notes, "agreement", "they share no items")

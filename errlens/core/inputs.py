@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['Array', 'IntArray', 'FloatArray', 'Values', 'Data', 'Missing', 'Seed', 'as_array', 'as_column', 'check_aligned',
-           'as_weights', 'as_list', 'own_name', 'is_one_column', 'is_name']
+           'as_weights', 'check_number', 'check_whole', 'as_list', 'own_name', 'is_one_column', 'is_name']
 
 # %% ../../nbs/core/inputs.ipynb #fc29f91b
 from collections.abc import Hashable, KeysView, Mapping, Sequence, Set, ValuesView
+from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias
 
 import narwhals as nw
@@ -123,6 +124,17 @@ def as_weights(array: Array, name: str) -> FloatArray:
             "Give how many times each row occurred, not a share or a weight."
         )
     return weights
+
+
+def check_number(value: Any, name: str, least: float = 0) -> None:
+    if not isinstance(value, Real) or not least <= float(value) < np.inf:
+        raise InputError(f"{name} must be a number from {least:g} up; got {listed([value])}.")
+
+
+def check_whole(value: Any, name: str, most: float = np.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        end = "up" if most == np.inf else f"to {most:,}"
+        raise InputError(f"{name} must be a whole number from 1 {end}; got {listed([value])}.")
 
 
 def as_list(given: Any) -> list[Any]:

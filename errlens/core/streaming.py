@@ -65,7 +65,7 @@ class _Stream:
         )
 
     def add_up(self, total: Total) -> Any:
-        self.blanks, self.used, found = Counter(), 0, 0
+        self.blanks, self.used, found = Counter(), 0, np.zeros(())
         wanted = lazy_columns(self.arguments, self.source, self.counts)
         for batch in progress(batches(self.source.frame, wanted), "reading batches"):
             table = self._table(gather(self.arguments, Source(batch, tuple(wanted)), self.counts))

@@ -8,7 +8,6 @@ __all__ = ['find_slices']
 # %% ../../nbs/groups/slices.ipynb #e956621c
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,7 @@ from errlens.core.inputs import (
     Seed,
     Values,
     as_column,
+    check_whole,
     is_name,
     is_one_column,
     own_name,
@@ -134,13 +134,6 @@ def _members(conditions: Conjunction, features: Sequence[Feature]) -> Array:
 def _description(conditions: Conjunction, features: Sequence[Feature]) -> str:
     return " and ".join(features[own.feature].describe(own.first, own.last) for own in conditions)
 
-
-def _check_options(options: Mapping[str, Any], ci: float | None) -> None:
-    check_level(ci)
-    for name, value in options.items():
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-            raise InputError(f"{name} must be a whole number from 1 up; got {value!r}.")
-
 # %% ../../nbs/groups/slices.ipynb #1b844f3f
 def _confirmed(
     found: Sequence[Conjunction],
@@ -232,7 +225,9 @@ def find_slices(
     max_slices
         The most candidates to test.
     """
-    _check_options({"depth": depth, "min_size": min_size, "max_slices": max_slices}, ci)
+    check_level(ci)
+    for name, value in {"depth": depth, "min_size": min_size, "max_slices": max_slices}.items():
+        check_whole(value, name)
     source, random = None if data is None else open_data(data), generator(rng)
     if source is not None and source.is_lazy:
         raise InputError("find_slices needs the rows themselves. Collect data, or a sample, first.")

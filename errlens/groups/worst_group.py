@@ -7,25 +7,23 @@ __all__ = ['GROUPED', 'WORST_GROUP', 'worst_statistic', 'worst_group_statistic',
 
 # %% ../../nbs/groups/worst_group.ipynb #4ebc7d98
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
 from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.frames import Role
-from ..core.inputs import Data, FloatArray, Missing, Seed, Values
+from ..core.inputs import Data, FloatArray, Missing, Seed, Values, check_whole
 from ..core.measure import Measure
 from ..core.statistic import Statistic
 from ..core.uncertainty import estimate
-from ..errors import InputError, counted
+from ..errors import counted
 from .crossing import TINY, Crossing, cross, group_label, with_group_keywords
 from .lowest import Lowest
 
 # %% ../../nbs/groups/worst_group.ipynb #1275366e
 def worst_statistic(crossing: Crossing, min_size: int) -> Statistic:
-    if not isinstance(min_size, Integral) or int(min_size) < 1:
-        raise InputError(f"min_size must be a whole number from 1 up; got {min_size!r}.")
+    check_whole(min_size, "min_size")
     sizes = crossing.totals()
     eligible = sizes >= min_size
     rates = np.where(eligible, crossing.totals(crossing.right) / sizes, np.inf)

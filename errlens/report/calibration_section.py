@@ -42,7 +42,7 @@ def _finding(errors: Mapping[str, Estimate]) -> list[str]:
     return [
         f"{name} is miscalibrated, with an error of {number(sure[name])}: on average it claims "
         f"{own['confidence']:.1%} and is right on {own['accuracy']:.1%}."
-        + (f" So, less badly, is each of {listed(others, 3)}." if others else "")
+        + (f" Less so, but beyond noise: {listed(others, 3)}." if others else "")
     ]
 
 
@@ -80,41 +80,49 @@ def _grade_records(name: str, own: SeverityCalibration) -> list[Record]:
     return [Record(name, own.confident_under_call_rate), *each]
 
 
-def _under_call_finding(graded: Mapping[str, SeverityCalibration]) -> list[str]:
+def _miss_finding(graded: Mapping[str, SeverityCalibration]) -> list[str]:
     rates = {name: own.confident_under_call_rate for name, own in graded.items()}
+    most = ", the most of those with scores" if len(rates) > 1 else ""
     return [
         f"{name} makes an under-call with a confidence of {_THRESHOLD} or more on "
-        f"{percent(rates[name])} of the items"
-        + ", the most of any." * (len(rates) > 1)
-        + "." * (len(rates) == 1)
+        f"{percent(rates[name])} of the items{most}."
         for name in ranked(rates)[:1]
         if rates[name] > 0
     ]
 
 
-def calibration_section(evidence: Evidence) -> Section:
-    if not evidence.scores:
-        return Section()
-    tables, order = (
-        {name: evidence.scored(name) for name in evidence.scores},
-        evidence.options.order,
-    )
-    calls = {name: top_calls(table, logits=False) for name, table in tables.items()}
-    errors = {
-        n: estimate(calls_statistic(calls[n], _BINS), t, LEVEL, SEED) for n, t in tables.items()
-    }
-    briers = {n: estimate(brier_statistic(t, False), t, LEVEL, SEED) for n, t in tables.items()}
-    graded = {
-        name: calibration_of(table, order, _BINS, _THRESHOLD, False, LEVEL, SEED)
-        for name, table in (tables.items() if order else ())
-    }
+def _pictures(
+    calls: Mapping[str, Calls],
+    errors: Mapping[str, Estimate],
+    graded: Mapping[str, SeverityCalibration],
+) -> list[Picture]:
     panels = [
         (f"{plot_text(name, 22)}\n{error_caption(errors[name])}", reliability_bins(own, _BINS))
         for name, own in list(calls.items())[:_MOST_DRAWN]
     ]
-    caption = (
-        "Accuracy against confidence; below the diagonal is overconfident. Bars show the items."
-    )
+    caption = "Accuracy against confidence; below the line is overconfident. Bars show the items."
+    by_grade = [Picture(f"The same for each grade that {n} gives.", graded[n].plot) for n in graded]
+    return [Picture(caption, partial(draw_reliabilities, panels)), *by_grade[:1]]
+
+
+def _notes(errors: Mapping[str, Estimate], graded: Mapping[str, SeverityCalibration]) -> list[str]:
+    pairs = ((name, note) for name, own in graded.items() for note in own.notes)
+    notes = [f"Calibration of {name}: {note}" for name, note in pairs if "undefined" in note]
+    has_floors = all("p_value" in own.details for own in errors.values())
+    return notes if has_floors else [*notes, "Calibration has no noise floor with clusters."]
+
+
+def calibration_section(evidence: Evidence) -> Section:
+    if not evidence.scores:
+        return Section()
+    tables = {name: evidence.scored(name) for name in evidence.scores}
+    calls, errors, briers, graded = {}, {}, {}, {}
+    for name, table in tables.items():
+        calls[name] = top_calls(table, logits=False)
+        errors[name] = estimate(calls_statistic(calls[name], _BINS), table, LEVEL, SEED)
+        briers[name] = estimate(brier_statistic(table, logits=False), table, LEVEL, SEED)
+        if order := evidence.options.order:
+            graded[name] = calibration_of(table, order, _BINS, _THRESHOLD, False, LEVEL, SEED)
     rows = [[n, number(errors[n]), number(briers[n])] for n in ranked(briers, highest_first=False)]
     return Section(
         title="Can its confidence be believed?",
@@ -122,35 +130,15 @@ def calibration_section(evidence: Evidence) -> Section:
         "bins. Its floor is what perfect calibration would show on this many items. The Brier "
         "score, summed over the classes, also rewards knowing the answer. Lower is better.",
         notebooks={"calibration": "severity/calibration", "the Brier score": "severity/brier"},
-        findings=[
-            *_finding(errors),
-            *_gap_finding(calls, tables, errors),
-            *_under_call_finding(graded),
-        ],
+        findings=_finding(errors) + _gap_finding(calls, tables, errors) + _miss_finding(graded),
         records=[
             *(Record(name, own[name]) for name in tables for own in (errors, briers)),
             *(record for name, own in graded.items() for record in _grade_records(name, own)),
         ],
         blocks=[
             Table("Calibration", ["system", "calibration error", "Brier score"], rows),
-            Picture(caption, partial(draw_reliabilities, panels)),
-            *(
-                Picture(f"The same for each grade that {n} gives.", graded[n].plot)
-                for n in list(graded)[:1]
-            ),
+            *_pictures(calls, errors, graded),
             *_by_grade(graded),
         ],
-        notes=[
-            *(
-                f"Calibration of {name}: {note}"
-                for name, own in graded.items()
-                for note in own.notes
-                if "undefined" in note
-            ),
-            *(
-                ["Calibration has no noise floor with clusters."]
-                if any("p_value" not in own.details for own in errors.values())
-                else []
-            ),
-        ],
+        notes=_notes(errors, graded),
     )

@@ -94,70 +94,66 @@ def _group_table(details: Mapping[str, GroupAccuracy]) -> Table:
     return Table("Each group, worst first", ["system", "group", "accuracy", "items", ""], rows, 2)
 
 
+def _by_system(table: Counts, evidence: Evidence) -> dict[str, Counts]:
+    """Each system's own table: models first, and the most accurate first."""
+    keys = range(len(evidence.systems) + 1, len(table.codes))
+    right = dict(zip(evidence.systems, (table.codes[1:] == table.codes[0]).sum(1), strict=False))
+    order = sorted(right, key=lambda name: (name in evidence.humans, -right[name]))
+    return {name: table.columns([0, evidence.column(name), *keys]) for name in order}
+
+
+def _worst_table(worst: dict[str, Estimate], means: Mapping[str, Estimate]) -> Table:
+    def row(name: str) -> list[str]:
+        own, mean = worst[name], percent(means[name]) if name in means else ""
+        return [
+            name,
+            group_text(own.details["group"]),
+            percent(own),
+            f"{own.details['group_n']:,}",
+            mean,
+        ]
+
+    header = ["system", "worst group", "its accuracy", "its items", "group mean"]
+    return Table("The worst group", header, list(map(row, ranked(worst))), 2)
+
+
+def _notes(details: Mapping[str, GroupAccuracy], evidence: Evidence) -> list[str]:
+    first = next(iter(details.values()))
+    notes = [f"Groups: {note}" for note in first.notes if "min_size" not in note]
+    if blank := len(evidence.truth) - first.average.n:
+        notes.append(f"Groups leave out {counted(blank, 'item')} with no attribute.")
+    if len(details) < len(evidence.systems):
+        notes.append(
+            f"Each group's accuracy is given for the best {counted(len(details), 'system')}."
+        )
+    return notes
+
+
 def groups_section(evidence: Evidence) -> Section:
     if (grouped := _grouped(evidence)) is None:
         return Section(notes=["Name columns of groups (--group) to see who bears the errors."])
-    names, table = grouped
-    keys, right = (
-        range(len(evidence.systems) + 1, len(table.codes)),
-        (table.codes == table.codes[0]).sum(axis=1),
-    )
-    order = sorted(
-        evidence.systems, key=lambda name: (name in evidence.humans, -right[evidence.column(name)])
-    )
-    tables = {name: table.columns([0, evidence.column(name), *keys]) for name in order}
-    shown = order[: max(1, _MOST_ROWS // len(cross(tables[order[0]]).listing()))]
+    names, tables = grouped[0], _by_system(grouped[1], evidence)
+    best = next(iter(tables))
+    shown = list(tables)[: max(1, _MOST_ROWS // len(cross(tables[best]).listing()))]
     details = {name: accuracy_by_group(tables[name], names, None, 1, LEVEL, SEED) for name in shown}
-    worst = {
-        name: estimate(worst_statistic(cross(own), 1), own, LEVEL, SEED)
-        for name, own in tables.items()
-    }
-    models = (name for name in order if name in (evidence.models or evidence.systems))
-    bad = {name: own for name in models if (own := _bad_group(name, tables[name], names))}
-    drawn = next((name for name in bad if name in details), order[0])
+    worst = {n: estimate(worst_statistic(cross(t), 1), t, LEVEL, SEED) for n, t in tables.items()}
     means = {name: own.group_mean for name, own in details.items()}
-    rows = [
-        [
-            name,
-            group_text(worst[name].details["group"]),
-            percent(worst[name]),
-            f"{worst[name].details['group_n']:,}",
-            percent(means[name]) if name in means else "",
-        ]
-        for name in ranked(worst)
-    ]
-    blank = len(evidence.truth) - len(table.weights)
-    some = [f"Each group's accuracy is given for the {len(shown):,} most accurate systems."]
+    models = (name for name in tables if name in (evidence.models or evidence.systems))
+    bad = {name: own for name in models if (own := _bad_group(name, tables[name], names))}
+    drawn = next((name for name in bad if name in details), best)
+    caption = f"Accuracy of {drawn} in each group. Hollow dots are tiny groups."
+    each = (own for name in details for own in _group_records(name, details[name].to_frame()))
     return Section(
         title="Who bears the errors?",
         explanation=f"The groups are those of {' × '.join(map(str, names))}. The lowest of many "
         "noisy accuracies is too low; its interval allows for that, and a single group's doesn't.",
         notebooks={"groups": "groups/group_accuracy", "the worst group": "groups/worst_group"},
         findings=_findings(bad, tables[drawn]),
-        records=[
-            *(Record(name, own) for values in (worst, means) for name, own in values.items()),
-            *(
-                record
-                for name, own in details.items()
-                for record in _group_records(name, own.to_frame())
-            ),
-        ],
+        records=[*(Record(n, own[n]) for own in (worst, means) for n in own), *each],
         blocks=[
-            Table(
-                "The worst group",
-                ["system", "worst group", "its accuracy", "its items", "group mean"],
-                rows,
-                2,
-            ),
-            Picture(
-                f"Accuracy of {drawn} in each group. Hollow dots are tiny groups.",
-                details[drawn].plot,
-            ),
+            _worst_table(worst, means),
+            Picture(caption, details[drawn].plot),
             _group_table(details),
         ],
-        notes=[
-            *(f"Groups: {note}" for note in details[order[0]].notes if "min_size" not in note),
-            *[f"Groups leave out {counted(blank, 'item')} with no attribute."] * bool(blank),
-            *some * (len(shown) < len(order)),
-        ],
+        notes=_notes(details, evidence),
     )

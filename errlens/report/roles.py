@@ -140,7 +140,7 @@ def _answer_notes(table: Counts, names: Sequence[str]) -> list[str]:
 def _role_notes(facts: dict[str, Hashable], chosen: Sequence[Sequence[Hashable]]) -> list[str]:
     systems, people, passed_over = chosen
     models = [name for name in systems if name not in people]
-    parts = [f"{name!r} as the {option}" for option, name in facts.items()]
+    parts = [f"{name!r} as the {option.split()[0]}" for option, name in facts.items()]
     for noun, names in {"system": models, "human": people}.items():
         parts += [f"{counted(len(names), noun)} ({listed(names, 8)})"] if names else []
     unused = [

@@ -21,7 +21,7 @@ from ..core.inputs import Array, as_array
 from ..core.intervals import in_chunks
 from ..core.labels import code_column, label_key
 from ..core.probabilities import look_like_probabilities, probabilities
-from ..errors import InputError, listed
+from ..errors import InputError, counted, listed
 from ..io.cells import cell_text, find_column, name_key
 from ..io.scores import class_list, read_scores
 from .loading import Loaded
@@ -125,7 +125,8 @@ def _system(
     answers = labels[choose(table, logits)]
     if name in loaded.frame:
         differ = _check_agrees(shares, loaded.frame, name, options.fail_if_worse is not None)
-        note = f"Took the answers of {name!r} from its column; its scores differ in {differ:,}."
+        rows = counted(differ, "row")
+        note = f"Took the answers of {name!r} from its column; its scores differ in {rows}."
         return answers, shares, [*notes, note]
     return answers, shares, notes
 

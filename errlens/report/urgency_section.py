@@ -138,7 +138,7 @@ def urgency_section(evidence: Evidence) -> Section:
         notebooks={"the scores": "severity/asymmetric", "the penalty": "severity/penalty"},
         findings=[
             *lowest_finding("rate of under-calls", under, statistic, table, evidence, percent),
-            *confusion_finding(best, worst[best], "under-call", "each {:g} too low"),
+            *confusion_finding(best, worst[best], "under-call", "too low by {:g}"),
         ],
         records=[*(Record(name, found[name][key]) for name in names for key in _COLUMNS), *records],
         blocks=[

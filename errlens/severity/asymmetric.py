@@ -16,19 +16,19 @@ import pandas as pd
 
 from ..core.counts import Counts
 from ..core.estimate import Estimate
-from ..core.inputs import Data, FloatArray, IntArray, Missing, Seed, Values
+from ..core.inputs import Data, FloatArray, IntArray, Missing, Seed, Values, check_number
 from ..core.labels import declared_classes
 from ..core.measure import Measure
 from ..core.statistic import Statistic, bounded_mean, proportion, ratio
 from ..core.uncertainty import estimate
 from ..errors import check_limit
-from .grades import check_penalty, grades_of, with_order_keywords
+from .grades import grades_of, with_order_keywords
 from .hierarchical_distance import LABELS
 
 # %% ../../nbs/severity/asymmetric.ipynb #9f412999
 def surcharges(shortfall: IntArray, penalty: float) -> FloatArray:
     """W − 1, for answers so many steps below the truth."""
-    check_penalty(penalty)
+    check_number(penalty, "penalty")
     return np.asarray(np.abs(shortfall) + float(penalty) * (shortfall > 0))
 
 

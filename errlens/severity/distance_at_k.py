@@ -8,7 +8,6 @@ __all__ = ['SCORE_KEYWORDS', 'TOP_K_ERROR', 'DISTANCE_AT_K', 'with_score_keyword
 
 # %% ../../nbs/severity/distance_at_k.ipynb #635946b6
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,13 +18,21 @@ from ..basics.tree import Distance
 from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.frames import Role
-from ..core.inputs import Array, Data, FloatArray, IntArray, Missing, Seed, Values
+from errlens.core.inputs import (
+    Array,
+    Data,
+    FloatArray,
+    IntArray,
+    Missing,
+    Seed,
+    Values,
+    check_whole,
+)
 from ..core.intervals import in_chunks
 from ..core.measure import Function, Measure, describe_parameters
 from ..core.probabilities import class_scores, ranks_of
 from ..core.statistic import Statistic, bounded_mean, proportion
 from ..core.uncertainty import estimate
-from ..errors import InputError
 from .hierarchical_distance import with_hierarchy_keywords
 
 # %% ../../nbs/severity/distance_at_k.ipynb #4471e4c0
@@ -44,19 +51,12 @@ def with_score_keywords(function: Function) -> Function:
     return describe_parameters(function, SCORE_KEYWORDS)
 
 
-def _check_k(k: int, table: Counts) -> None:
-    if isinstance(k, bool) or not isinstance(k, Integral) or not 1 <= k <= len(table.classes):
-        raise InputError(
-            f"k must be a whole number from 1 to {len(table.classes):,}, the classes; got {k!r}."
-        )
-
-
 def top_k_error_statistic(table: Counts, k: int) -> Statistic:
     def ranks(start: int, stop: int) -> Array:
         scores, truth = class_scores(table, 1, slice(start, stop)), table.codes[0, start:stop, None]
         return ranks_of(scores, truth[:, 0])
 
-    _check_k(k, table)
+    check_whole(k, "k", len(table.classes))
     missed = in_chunks(ranks, len(table.weights), len(table.classes)) >= k
     statistic = proportion("top_k_error", missed, np.ones_like(missed), "")
     return replace(statistic, details=lambda _: {"k": k})
@@ -76,7 +76,7 @@ def distance_at_k_statistic(table: Counts, hierarchy: Any, k: int, distance: Dis
         truth = nodes[table.codes[0, start:stop, None]]
         return np.asarray(tree.distances(truth, nodes[guesses], distance).mean(axis=1))
 
-    _check_k(k, table)
+    check_whole(k, "k", len(table.classes))
     tree = tree_of(hierarchy)
     nodes, notes = class_nodes(table.classes, tree)
     means = in_chunks(mean_distances, len(table.weights), len(nodes))

@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.counts import Counts
 from ..core.estimate import json_ready
-from ..core.inputs import Data, Missing, Seed, Values, as_list
+from ..core.inputs import Data, Missing, Seed, Values, as_list, check_number
 from ..core.measure import with_shared_keywords
 from ..core.plotting import COLOURS, PALE, Axes, new_axes, plot_text
 from ..core.results import Displayed, printable, undefined_notes, with_interval
@@ -23,7 +23,7 @@ from ..core.statistic import Statistic, difference
 from ..core.uncertainty import estimate
 from ..errors import InputError, listed
 from .asymmetric import ASCC, ascc_statistic, asmc_statistic
-from .grades import check_penalty, with_order_keywords
+from .grades import with_order_keywords
 
 # %% ../../nbs/severity/penalty.ipynb #79ea434c
 PENALTIES = (0, 1, 2, 4, 8, 16)
@@ -161,7 +161,7 @@ def ranking_by_penalty(
     """
     tried = as_list(penalties)
     for penalty in tried or [None]:
-        check_penalty(penalty)
+        check_number(penalty, "penalty")
     if not isinstance(measure, str) or measure not in _MEASURES:
         raise InputError(f"measure must be one of {listed(_MEASURES)}; got {listed([measure])}.")
     how = {"counts": counts, "cluster": cluster, "missing": missing}

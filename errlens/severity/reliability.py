@@ -46,7 +46,9 @@ def draw_reliability(bins: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
     ax.bar(bins["start"], bins["n"] / bins["n"].sum(), bins["width"], align="edge", color=PALE)
     ax.plot([0, 1], [0, 1], "--", color=GREY, linewidth=0.8)
     ax.vlines(bins["confidence"], bins["low"], bins["high"], color=SKY, linewidth=1.2)
-    ax.plot(bins["confidence"], bins["accuracy"], "o", color=BLUE, markersize=3.5, clip_on=False)
+    ax.plot(
+        bins["confidence"], bins["accuracy"], "o", color=BLUE, markersize=3.5, clip_on=bins.empty
+    )
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="confidence", ylabel="accuracy", aspect="equal")
     ax.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     ax.set_title(title, size=9)

@@ -16,7 +16,7 @@ from array_api_compat import array_namespace
 
 from ..basics.hierarchy import tree_of
 from ..basics.tree import Tree
-from ..core.inputs import IntArray, Values
+from ..core.inputs import IntArray, Values, check_number
 from ..core.labels import declared_classes
 from ..core.lookup import as_paths
 from ..core.measure import Function, describe_parameters
@@ -26,7 +26,6 @@ from errlens.training.arrays import (
     as_logits,
     as_targets,
     batch_mean,
-    check_number,
     floored,
     like,
     log_softmax,

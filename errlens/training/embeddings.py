@@ -18,7 +18,7 @@ from ..basics.costs import read_costs
 from ..basics.hierarchy import Hierarchy, tree_of
 from ..basics.tree import Distance
 from ..core.estimate import json_ready
-from ..core.inputs import Array, FloatArray, Seed, Values, as_array
+from ..core.inputs import Array, FloatArray, Seed, Values, as_array, check_whole
 from ..core.labels import declared_classes
 from ..core.lookup import NameList, find_all
 from ..core.measure import describe_parameters
@@ -28,7 +28,6 @@ from ..core.statistic import ratio
 from ..core.uncertainty import generator, warn_undefined
 from ..errors import InputError, counted, listed
 from ..progress import progress
-from .arrays import check_whole
 from .columns import column_nodes
 from .embedding_plot import draw_fit, draw_plane
 from .geometries import GEOMETRIES, Geometry

@@ -16,14 +16,13 @@ from array_api_compat import array_namespace
 
 from ..basics.hierarchy import tree_of
 from ..basics.tree import Tree
-from ..core.inputs import FloatArray, IntArray, Values, as_array
+from ..core.inputs import FloatArray, IntArray, Values, as_array, check_number
 from ..errors import InputError
 from errlens.training.arrays import (
     Tensor,
     as_logits,
     as_targets,
     batch_mean,
-    check_number,
     constant,
     floored,
     like,

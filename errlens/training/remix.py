@@ -12,10 +12,10 @@ import numpy as np
 from array_api_compat import array_namespace
 
 from ..basics.clustering import k_means
-from ..core.inputs import IntArray, Seed, Values, as_array
+from ..core.inputs import IntArray, Seed, Values, as_array, check_whole
 from ..core.uncertainty import generator
 from ..errors import InputError
-from .arrays import Tensor, as_floats, check_whole, like
+from .arrays import Tensor, as_floats, like
 from .attention import bag_labels
 
 # %% ../../nbs/training/remix.ipynb #253d4530

@@ -9,14 +9,13 @@ __all__ = ['severity_losses', 'severity_cross_entropy']
 import numpy as np
 from array_api_compat import array_namespace
 
-from ..core.inputs import IntArray
+from ..core.inputs import IntArray, check_number
 from ..errors import InputError
 from errlens.training.arrays import (
     Tensor,
     as_logits,
     as_targets,
     batch_mean,
-    check_number,
     like,
     log_softmax,
     take_in_rows,

@@ -18,20 +18,12 @@ from scipy import special
 from ..basics.costs import read_costs
 from ..basics.hierarchy import Hierarchy, tree_of
 from ..basics.tree import Distance, Tree
-from ..core.inputs import FloatArray, IntArray, Values
+from ..core.inputs import FloatArray, IntArray, Values, check_number
 from ..core.labels import declared_classes
 from ..core.lookup import as_paths, find_all
 from ..core.measure import Function, describe_parameters
 from ..errors import InputError, check_limit
-from errlens.training.arrays import (
-    Tensor,
-    as_logits,
-    as_targets,
-    batch_mean,
-    check_number,
-    like,
-    log_softmax,
-)
+from .arrays import Tensor, as_logits, as_targets, batch_mean, like, log_softmax
 from .columns import column_labels, column_nodes, with_loss_keywords
 
 # %% ../../nbs/training/soft_loss.ipynb #6ecb2203
