@@ -7,7 +7,6 @@ __all__ = ['Item', 'PATIENCE', 'progress']
 
 # %% ../nbs/progress.ipynb #2ffc91cc
 import sys
-import threading
 import time
 from collections.abc import Iterable, Iterator, Sized
 from typing import Any, TypeVar
@@ -15,7 +14,6 @@ from typing import Any, TypeVar
 # %% ../nbs/progress.ipynb #96ee59c9
 Item = TypeVar("Item")
 PATIENCE = 2.0  # seconds
-_one_bar = threading.Lock()
 
 
 def _is_watched() -> bool:
@@ -31,7 +29,7 @@ def progress(items: Iterable[Item], doing: str) -> Iterator[Item]:
         for done, item in enumerate(items):
             if bar is not None:
                 bar.update()
-            elif time.monotonic() - start > PATIENCE and _is_watched() and _one_bar.acquire(False):
+            elif time.monotonic() - start > PATIENCE and _is_watched():
                 from tqdm import tqdm
 
                 bar = tqdm(desc=doing, total=total, initial=done, leave=False, unit="step")
@@ -39,4 +37,3 @@ def progress(items: Iterable[Item], doing: str) -> Iterator[Item]:
     finally:
         if bar is not None:
             bar.close()
-            _one_bar.release()

@@ -118,6 +118,23 @@ def test_partitions_are_columns(frame, tmp_path):
     assert numbers(lazy) == numbers(plain)
 
 
+def test_awkward_columns_and_failing_engines():
+    duckdb, dataframe = map(pytest.importorskip, ["duckdb", "dask.dataframe"])
+    cased = duckdb.sql(
+        """SELECT t COLLATE NOCASE AS "t.x", a FROM (VALUES ('a', 'a'), ('A', 'a')) v(t, a)"""
+    )
+    with pytest.warns(el.InputWarning, match="apart"):
+        assert el.accuracy("t.x", "a", data=cased) == 0.5
+    numbered = pd.DataFrame([[0, 0], [1, 0]]).set_index(0, drop=False)
+    assert el.accuracy(0, 1, data=dataframe.from_pandas(numbered, 2)) == 0.5
+    with pytest.raises(el.InputError, match="couldn't be computed"):
+        el.accuracy("y", "y", data=pl.LazyFrame({"y": ["a"]}).cast(pl.Int8))
+
+
+def test_ids_in_dropped_rows_are_no_classes():
+    assert el.accuracy([0, 1] + [None] * 60_000, range(60_002), missing="drop") == 1
+
+
 def test_what_cannot_be_pushed_down_says_so(monkeypatch):
     lazy = pl.LazyFrame({"y": [0, 1, 1], "p": [0.2, 0.7, 0.6], "id": range(3)})
     with pytest.raises(el.InputError, match="Collect data"):

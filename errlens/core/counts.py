@@ -174,12 +174,14 @@ def _row_numbers(array: Array, name: str, argument: Argument) -> Coded:
     return Coded(name, argument.role, np.where(blank, BLANK, np.arange(len(array))), [])
 
 # %% ../../nbs/core/counts.ipynb #9fbc32d6
-def _code(rows: Rows, arguments: Sequence[Argument]) -> list[Coded]:
+def _code(rows: Rows, arguments: Sequence[Argument], missing: Missing) -> list[Coded]:
+    all_count = missing != "drop" and bool(rows.weights.all())
     return [
         _row_numbers(array, name, argument)
         if argument.role in UNCODED
         else in_order(
-            code_column(array, name, argument.role), order if argument.role == "key" else None
+            code_column(array, name, argument.role, all_count),
+            order if argument.role == "key" else None,
         )
         for array, name, order, argument in zip(
             rows.arrays, rows.names, rows.orders[: len(arguments)], arguments, strict=True
@@ -274,7 +276,7 @@ def count_rows(
         and (table := _of_whole_numbers(rows, arguments))
     ):
         return replace(table, notes=source.notes if source else (), **about)
-    columns, width = _code(rows, [*arguments, *keys]), len(arguments)
+    columns, width = _code(rows, [*arguments, *keys], missing), len(arguments)
     keep, notes = _kept_rows(columns[partial_truth:], rows, missing, modes, pairwise)
     if partial_truth and (columns[0].codes[keep] == BLANK).all():
         raise InputError(f"{columns[0].name} is missing in every row. Give some labels.")

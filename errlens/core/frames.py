@@ -19,7 +19,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from .engines import distinct_with_counts, scan_folder
+from .engines import distinct_with_counts, engine_errors
 from errlens.core.inputs import (
     Array,
     Data,
@@ -34,6 +34,7 @@ from errlens.core.inputs import (
 from .tally import tally
 from ..errors import InputError, InputWarning, check_limit, listed, warn
 from ..io.cells import find_column, fold, name_key
+from ..io.parquet_folders import scan_folder
 from ..io.tables import read_table
 
 # %% ../../nbs/core/frames.ipynb #e61871bc
@@ -78,7 +79,8 @@ def open_data(data: Data, argument: str = "data") -> Source:
     frame = nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
         raise InputError(f"{argument} is a {type(data).__name__}. Give a data frame or a path.")
-    return Source(frame, tuple(frame.collect_schema().names()))
+    with engine_errors():
+        return Source(frame, tuple(frame.collect_schema().names()))
 
 # %% ../../nbs/core/frames.ipynb #ec5d31a7
 Role = Literal["truth", "answer", "rating", "verdict", "scores", "text", "texts", "key", "raw"]
@@ -133,8 +135,8 @@ def _collect(
 ) -> tuple[Source, Array | None]:
     """Fetch columns of a lazy frame: its distinct rows and their numbers, where that will do."""
     if not uncoded:
-        distinct, number = distinct_with_counts(source.frame, names)
-        return Source(distinct, tuple(names)), distinct[number].to_numpy()
+        distinct, numbers = distinct_with_counts(source.frame, names)
+        return Source(distinct, tuple(names)), numbers
     why = f"data is lazy, but {uncoded[0]} can't be counted by its engine: every row is needed."
     if not may_collect:
         raise InputError(f"{why} Collect data, or a sample, first.")

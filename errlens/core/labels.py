@@ -80,14 +80,14 @@ def sort_key(label: Any) -> tuple[int, Any]:
     return (0, label) if isinstance(label, int | float) else (1, (str(label), type(label).__name__))
 
 
-def code_column(array: Array, name: str, role: Role) -> Coded:
-    """Code a column by its sorted distinct values."""
+def code_column(array: Array, name: str, role: Role, all_count: bool = True) -> Coded:
+    """Code a column by its sorted distinct values. If `all_count`, too many are refused early."""
     column = as_column(array, name)
     try:
         if column.dtype == object and any(isinstance(v, np.ndarray) for v in column[:1]):
             column = np.array([plain(value) for value in column], dtype=object)
         codes, distinct = pd.factorize(column.astype(float) if column.dtype == "f2" else column)
-        if role in ("truth", "answer", "rating"):
+        if all_count and role in ("truth", "answer", "rating"):
             check_limit(len(distinct), "classes", f"Does {name} hold ids or scores, not labels?")
         found = [plain(value) for value in distinct]
     except TypeError:
