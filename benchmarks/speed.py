@@ -1,4 +1,4 @@
-"""errlens against other tools, side by side. Prints the first table of nbs/guide/speed.ipynb."""
+"""errlens against other tools, side by side. Prints the first figures of nbs/guide/speed.ipynb."""
 
 import argparse
 import re
