@@ -20,17 +20,21 @@ website:
     contents:
       - text: Start here
         href: index.ipynb
-      - section: Guides
+      - guide/tour.ipynb
+      - guide/which_measure.ipynb
+      - guide/calling.ipynb
+      - section: The course
         contents:
-          - guide/calling.ipynb
-          - guide/report.ipynb
-          - guide/release.ipynb
-          - guide/model_vs_human.ipynb
-          - guide/judge.ipynb
-          - guide/large_data.ipynb
-          - guide/coverage.ipynb
-          - guide/speed.ipynb
-          - datasets.ipynb
+          - course/syllabus.ipynb
+          - course/lab1_uncertainty.ipynb
+          - course/lab2_consistency.ipynb
+          - course/lab3_shift.ipynb
+          - course/lab4_severity.ipynb
+          - course/lab5_groups.ipynb
+          - course/lab6_judges.ipynb
+          - course/lab7_capstone.ipynb
+          - course/explorers.ipynb
+          - course/teaching.ipynb
       - section: Basics
         contents:
           - basics/accuracy.ipynb
@@ -117,9 +121,31 @@ website:
           - training/attention.ipynb
           - training/remix.ipynb
           - training/embeddings.ipynb
+      - section: Guides
+        contents:
+          - guide/report.ipynb
+          - guide/release.ipynb
+          - guide/model_vs_human.ipynb
+          - guide/judge.ipynb
+          - guide/large_data.ipynb
+      - section: Recipes
+        contents:
+          - recipes/scikit_learn.ipynb
+          - recipes/pytorch.ipynb
+          - recipes/hugging_face.ipynb
+          - recipes/eval_logs.ipynb
       - section: Studies
         contents: studies/*.ipynb
-      - api.ipynb
+      - section: Reference
+        contents:
+          - api.ipynb
+          - reference/functions.ipynb
+          - reference/command_line.ipynb
+          - reference/file_formats.ipynb
+          - reference/conventions.ipynb
+          - datasets.ipynb
+          - guide/coverage.ipynb
+          - guide/speed.ipynb
       - section: Inside errlens
         contents:
           - errors.ipynb
@@ -203,5 +229,5 @@ website:
               - severity/reliability.ipynb
           - section: The report
             contents: report/*.ipynb
-
-
+          - section: The course
+            contents: coursework/*.ipynb

@@ -31,7 +31,8 @@ LAYERS = {
     "groups": 4,
     "training": 4,
     "datasets": 4,
-    "report": 5,
+    "coursework": 5,
+    "report": 6,
 }
 
 

@@ -23,10 +23,10 @@ def name(path):
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=name)
 def test_notebook_runs(path, request):
-    if name(path) == "guide/model_vs_human" and not all(map(find_spec, ["torch", "transformers"])):
-        pytest.skip("needs PyTorch and Transformers")
-    for optional in ("torch", "dask", "duckdb"):
-        if re.search(f'"import {optional}', path.read_text("utf-8")) and not find_spec(optional):
+    imported = set(re.findall(r'"(?:import|from) (\w+)', path.read_text("utf-8")))
+    imported |= {"torch"} if "transformers" in imported else set()
+    for optional in imported & {"torch", "transformers", "dask", "duckdb"}:
+        if not find_spec(optional):
             pytest.skip(f"needs {optional}")
     fetches = path.parent.name == "studies" and "datasets.fetch(" in path.read_text("utf-8")
     if fetches or name(path) == "guide/model_vs_human":
@@ -41,6 +41,9 @@ def test_notebook_runs(path, request):
         return [any("data" in out for out in cell.get("outputs", [])) for cell in notebook.cells]
 
     assert shown(stored) == shown(fresh), f"store its outputs: python tools/nb.py run {path}"
+    if path.parent.name == "reference":  # made from the code, and the same on every machine
+        pages = [[out.data for out in own.cells[-1].get("outputs", [])] for own in (stored, fresh)]
+        assert pages[0] == pages[1], f"it is out of date: python tools/nb.py run {path}"
 
 
 def test_links_between_notebooks_lead_somewhere():

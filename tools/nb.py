@@ -18,6 +18,8 @@ from nbclient import NotebookClient
 
 KERNEL = {"kernelspec": {"display_name": "python3", "language": "python", "name": "python3"}}
 TEXT_FORM = {"jupytext": {"notebook_metadata_filter": "-all", "cell_markers": '"""'}}
+KEPT = "tags", "fig-alt"
+WIDGET = "application/vnd.jupyter.widget-view+json"
 notebooks: Any = nbformat  # its functions carry no annotations
 
 
@@ -40,7 +42,7 @@ def store_text(path: Path) -> None:
     notebook = jupytext.read(text_path(path), fmt="py:percent")
     for cell in notebook.cells:
         cell.id = cell.metadata.get("id") or uuid.uuid4().hex[:8]
-        cell.metadata = {"tags": cell.metadata["tags"]} if "tags" in cell.metadata else {}
+        cell.metadata = {key: cell.metadata[key] for key in KEPT if key in cell.metadata}
     notebook.metadata = KERNEL
     path.parent.mkdir(parents=True, exist_ok=True)
     notebooks.write(notebook, path)
@@ -61,6 +63,7 @@ def run(path: Path) -> None:
         for item in [cell, *cell.get("outputs", [])]:
             if "execution_count" in item:
                 item["execution_count"] = None
+            item.get("data", {}).pop(WIDGET, None)  # it dies with its kernel; its picture stays
     notebooks.write(notebook, path)
 
 

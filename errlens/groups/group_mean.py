@@ -63,7 +63,7 @@ def mean_of_groups(
     if sizes is not None:
         weights, undefined, notes = _training_weights(crossing, sizes, is_complete)
     if weights[tested < 10].sum() > 0.2:
-        notes.append("Much of the weight is on groups of under 10 rows, so the interval is rough.")
+        notes.append("Much of the weight is on groups of under 10 rows, so the interval may miss.")
     # One right and one wrong row in all, shared out by how much a row sways the mean in each group.
     sway = np.nan_to_num(weights**2 / tested)
     prior = np.tile(sway / (sway.sum() or 1), 2)

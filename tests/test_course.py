@@ -1,0 +1,167 @@
+"""The labs' solutions pass, their blanks and usual mistakes don't, and a folder gets marked."""
+
+import copy
+import csv
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nbformat
+import pytest
+
+from errlens import InputError
+from errlens.coursework import Lab, explore
+from errlens.coursework.explorer import EXPLORERS
+from errlens.coursework.lab import LABS
+from errlens.report.cli import main
+
+ROOT = Path(__file__).parents[1]
+each_lab = pytest.mark.parametrize("name", LABS)
+
+
+@pytest.fixture(scope="module")
+def copies(tmp_path_factory):
+    out = tmp_path_factory.mktemp("course")
+    subprocess.run([sys.executable, ROOT / "tools" / "course.py", out], check=True)
+
+    def read(reader, name):
+        [path] = (out / reader).glob(f"lab?_{name}.ipynb")
+        return nbformat.read(path, as_version=4)
+
+    return read
+
+
+def run(notebook, student):
+    """The lab's variables after its cells, bar the install cell, have run in this process."""
+    variables = {}
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and cell.id != "install":
+            exec(cell.source.replace('student=""', f"student={student!r}"), variables)
+    plt.close("all")
+    return variables
+
+
+@each_lab
+@pytest.mark.parametrize("student", ["", "s1", "s2"])
+def test_every_solution_passes(copies, name, student):
+    progress = run(copies("teacher", name), student)["lab"].progress()
+    assert progress[progress["status"] != "correct"].index.tolist() == []
+    assert len(progress) >= 6
+    assert {"predict", "derive", "implement", "diagnose"} <= set(progress["skill"])
+
+
+@each_lab
+def test_a_blank_copy_runs_to_its_end_and_earns_nothing(copies, name):
+    variables = run(copies("student", name), "s1")
+    assert set(variables["lab"].progress()["status"]) == {"not attempted"}
+    assert set(LABS[name].exercises) <= set(variables)
+
+
+@each_lab
+def test_no_solution_leaks(copies, name):
+    student, teacher = copies("student", name), copies("teacher", name)
+    text = "\n".join(cell.source for cell in student.cells)
+    solutions = [c.source for c in teacher.cells if re.search(r"# solution|\*\*Solution", c.source)]
+    lines = [
+        line.replace("# solution", "").strip() for own in solutions for line in own.split("\n")
+    ]
+    telling = [line for line in lines if len(line) > 14 and not line.startswith("def ")]
+    assert len(solutions) >= len(LABS[name].exercises)
+    assert [line for line in telling if line in text] == []
+    assert not any(cell.get("outputs") or cell.metadata for cell in student.cells)
+    assert not re.search(r"\]\((?!http)", text), "a lab stands alone"
+
+
+@each_lab
+def test_every_listed_mistake_earns_its_hint(name):
+    lab = Lab(name, "s1")
+    for answer, exercise in LABS[name].exercises.items():
+        assert exercise.mistakes
+        for hint, mistake in exercise.mistakes.items():
+            given = mistake if exercise.inputs else mistake(lab._data)
+            if answer.endswith("_fault") and given == exercise.right(lab._data):
+                continue  # each fault is a mistake for some students, and right for others
+            found = lab.check(answer, given)
+            assert (found.status, found.message) == ("wrong", hint)
+
+
+@each_lab
+def test_pasted_constants_and_neighbours_numbers_fail(name):
+    lab, neighbour, copied = Lab(name, "s1"), Lab(name, "s2"), []
+    for answer, exercise in LABS[name].exercises.items():
+        if exercise.inputs:
+            constant = exercise.right(*exercise.inputs(copy.deepcopy(lab._rng)))
+            assert lab.check(answer, constant).status == "wrong"
+            assert lab.check(answer, lambda *_, value=constant: value).status == "wrong"
+        elif exercise.skill == "measure":
+            copied.append(lab.check(answer, exercise.right(neighbour._data)).status)
+    assert "wrong" in copied
+
+
+def test_a_student_cant_spoil_their_data_or_read_the_faults_from_it():
+    lab = Lab("capstone", 1234)
+    rows = lab.data
+    rows["ash"] = rows["truth"]
+    assert lab.data.equals(Lab("capstone", "1234").data)
+    assert lab.data.attrs == {}
+
+
+def test_wrong_names_are_refused():
+    for call in (lambda: Lab("lab1"), lambda: Lab("shift", ...), lambda: explore("kappa")):
+        with pytest.raises(InputError):
+            call()
+    with pytest.raises(InputError, match="narrowing"):
+        Lab("uncertainty").check("narowing", "half")
+
+
+@pytest.mark.parametrize("name", EXPLORERS)
+def test_each_slider_changes_the_picture(name):
+    *sliders, image = explore(name).widget().children
+    for slider in sliders:
+        for end in (0, -1):
+            before, slider.value = bytes(image.value), slider.options[end]
+            assert bytes(image.value) != before
+
+
+def hand_in(path, notebook, student, *extra):
+    """With no metadata at all, and without the student's own calls of the checks."""
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    code = [source for source in code if not re.search(r"lab\.check|explore\(|plt\.", source)]
+    sources = [source.replace('student=""', f"student={student!r}") for source in code]
+    cells = [{"cell_type": "code", "source": source} for source in [*sources, *extra]]
+    path.write_text(json.dumps({"cells": cells}))
+
+
+def test_a_troublesome_folder_is_marked(copies, tmp_path, capsys):
+    solved, blank = copies("teacher", "uncertainty"), copies("student", "uncertainty")
+    hand_in(tmp_path / "=blank.ipynb", blank, "s1", "print('Correct.')", "input()")
+    hand_in(tmp_path / "crashes.ipynb", blank, "s2", "import os; os._exit(1)", "twin = 1")
+    endless = "def kappa(a, b):\n    while True: print(a)"
+    hand_in(tmp_path / "hangs.ipynb", solved, "S2", endless, "remedy = 'counts'")
+    (tmp_path / "truncated.ipynb").write_text('{"cells": [')
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    hand_in(tmp_path / ".ipynb_checkpoints" / "old.ipynb", solved, "s1")
+    out = tmp_path / "marks.csv"
+    assert main(["mark", "uncertainty", str(tmp_path), "--out", str(out), "--timeout", "15"]) == 0
+    assert "Marked 3 of 4" in capsys.readouterr().err
+    with out.open(encoding="utf-8-sig") as file:
+        blank, crashes, hangs, truncated = csv.DictReader(file)
+    assert (blank["file"], blank["correct"], blank["kappa"]) == (
+        "'=blank.ipynb",
+        "0",
+        "not attempted",
+    )
+    assert "crashed Python" in crashes["problems"] and "same id" in crashes["problems"]
+    assert (hangs["correct"], hangs["kappa"], hangs["remedy"]) == ("8", "ran out of time", "wrong")
+    assert (truncated["correct"], truncated["problems"]) == ("", "It can't be read as a notebook.")
+
+
+def test_marking_refuses_bad_arguments(tmp_path, capsys):
+    assert main(["mark", "shift", str(tmp_path), "--out", "-"]) == 2
+    (submission := tmp_path / "a.ipynb").write_text("{}")
+    assert main(["mark", "shift", str(tmp_path), "--out", str(submission)]) == 2
+    assert main(["mark", "shift", str(tmp_path), "--out", "-", "--timeout", "0"]) == 2
+    assert submission.read_text() == "{}" and capsys.readouterr().err.count("\n") == 3
