@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KATEX := katex@0.16.22
 
-.PHONY: demo test lab lint docs export coverage bench optional
+.PHONY: demo test lab lint course docs export coverage bench optional
 
 demo: $(VENV)/has-base
 	$(BIN)/errlens demo
@@ -26,7 +26,7 @@ export: $(VENV)/has-test
 
 coverage: $(VENV)/has-base
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/interval_coverage.py $(COVERAGE_OPTIONS)
-	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/judge_coverage.py $(COVERAGE_OPTIONS)
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/false_alarms.py $(COVERAGE_OPTIONS)
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/label_coverage.py $(COVERAGE_OPTIONS)
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/slice_power.py $(COVERAGE_OPTIONS)
 
@@ -36,13 +36,21 @@ bench: $(VENV)/has-bench
 
 optional: $(VENV)/has-optional-tests
 
+# SOURCE, if given, is the address from which the labs' first cell installs errlens.
+course: $(VENV)/has-test
+	rm -rf _course build
+	$(BIN)/python tools/course.py _course --source "$(SOURCE)"
+	$(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir _course/student .
+	cd _course && $(abspath $(BIN))/python -m zipfile -c student.zip student
+
 # Without the check, nbdev would try to install Quarto with sudo. nbdev_docs would rewrite README.md.
-docs: $(VENV)/has-test nbs/katex
+docs: course nbs/katex
 	@command -v quarto >/dev/null || { echo "make docs needs Quarto: https://quarto.org"; exit 1; }
 	rm -rf _proc _docs
 	$(BIN)/nbdev_proc_nbs
 	cd _proc && quarto render --no-cache
 	mv _proc/_docs _docs
+	cp -R _course/student _course/student.zip _docs/course/
 
 # The site serves its own KaTeX, so that the mathematics renders offline.
 nbs/katex:
