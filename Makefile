@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KATEX := katex@0.16.22
 
-.PHONY: demo test lab lint course docs export coverage bench optional
+.PHONY: demo test lab lint course docs check-docs export coverage bench optional
 
 demo: $(VENV)/has-base
 	$(BIN)/errlens demo
@@ -51,6 +51,9 @@ docs: course nbs/katex
 	cd _proc && quarto render --no-cache
 	mv _proc/_docs _docs
 	cp -R _course/student _course/student.zip _docs/course/
+
+check-docs: $(VENV)/has-optional-tests
+	$(BIN)/python tools/check_site.py _docs
 
 # The site serves its own KaTeX, so that the mathematics renders offline.
 nbs/katex:

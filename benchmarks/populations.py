@@ -130,10 +130,11 @@ class Judge:
         return some_rows(_kept(self), int(design) * times, rng)
 
     def _partly_labelled(self, design: str, rng: np.random.Generator) -> pd.DataFrame:
-        drawn = self._rows(design, 10, rng)
+        verdicts_per_label = 2 if design == "2000" else 10
+        drawn = self._rows(design, verdicts_per_label, rng)
         rows = drawn["data"].assign(cluster=drawn.get("cluster", 0))
         rows = rows.sample(frac=1, random_state=rng, ignore_index=True)
-        return labelled(rows, len(rows) // 10, str(self.sampling), self.verdict)
+        return labelled(rows, len(rows) // verdicts_per_label, str(self.sampling), self.verdict)
 
     def sample(self, design: str, rng: np.random.Generator) -> Arguments:
         if self.sampling is None:

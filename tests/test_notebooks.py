@@ -79,6 +79,10 @@ def test_exports_match_notebooks(tmp_path):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=name)
 def test_the_site_loses_nothing(path):
     """It keeps only the first cell's title and summary, and only the sidebar's pages."""
-    assert re.fullmatch(r"# .+\n\n> .+", nbformat.read(path, as_version=4).cells[0].source)
+    cells = nbformat.read(path, as_version=4).cells
+    assert re.fullmatch(r"# .+\n\n> .+", cells[0].source)
+    for cell in cells:
+        if any("image/png" in out.get("data", {}) for out in cell.get("outputs", [])):
+            assert cell.metadata.get("fig-alt"), f"cell {cell.id} needs alt text"
     sidebar = (ROOT / "nbs" / "_quarto.yml").read_text(encoding="utf-8")
     assert f"{name(path)}.ipynb" in sidebar or f"{path.parent.name}/*.ipynb" in sidebar

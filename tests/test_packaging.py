@@ -55,4 +55,6 @@ def test_demo_runs_when_installed(tmp_path, package):
     assert "14 systems, 10,000 items" in run(
         Path(paths["scripts"], "errlens"), "demo", cwd=tmp_path
     )
-    assert "Which systems fail alike?" in (tmp_path / "errlens-demo.html").read_text("utf-8")
+    page = (tmp_path / "errlens-demo.html").read_text("utf-8")
+    for lens in ("Consistency", "Shift", "Severity", "Groups", "Judges"):
+        assert f"<h2>{lens}: " in page

@@ -4,6 +4,7 @@ Run from the project's root. The .ipynb is the source, so always `open` before y
 """
 
 import argparse
+import base64
 import re
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from nbclient import NotebookClient
 KERNEL = {"kernelspec": {"display_name": "python3", "language": "python", "name": "python3"}}
 TEXT_FORM = {"jupytext": {"notebook_metadata_filter": "-all", "cell_markers": '"""'}}
 KEPT = "tags", "fig-alt"
+README_PICTURE = Path("nbs/index.png")  # there is room for one
 WIDGET = "application/vnd.jupyter.widget-view+json"
 notebooks: Any = nbformat  # its functions carry no annotations
 
@@ -76,7 +78,12 @@ def as_markdown(notebook: Any) -> str:
             continue
         parts.append(f"```python\n{cell.source}\n```")
         for output in cell.outputs:
-            parts.append(f"```text\n{output.get('text') or output.data['text/plain']}\n```")
+            if "image/png" in output.get("data", {}):
+                README_PICTURE.write_bytes(base64.b64decode(output.data["image/png"]))
+                parts.append(f"![{cell.metadata['fig-alt']}]({README_PICTURE.as_posix()})")
+            else:
+                text = output.get("text") or output.data["text/plain"]
+                parts.append(f"```text\n{text.rstrip()}\n```")
     return "\n\n".join(parts) + "\n"
 
 
