@@ -53,8 +53,12 @@ def accused(labelling: str, arms: int, judge: tuple[float, float], runs: int) ->
         rows = rows.assign(system=rows.index % arms, item=rows.index // arms)
         if how:
             rows = labelled(rows.sample(frac=1, random_state=rng), 50 * arms, how)
-        own: dict[str, Any] = {"gold": f"gold{suffix}", "verdict": f"verdict{suffix}"}
-        found = el.calibration_triangle(rows.drop(columns="other length"), sampling=how, **own)
+        own: dict[str, Any] = {
+            "gold": f"gold{suffix}",
+            "verdict": f"verdict{suffix}",
+            "sampling": how,
+        }
+        found = el.calibration_triangle(rows.drop(columns="other length"), **own)
         failures.append(found.independence.status == "fail")
     return failures
 

@@ -40,7 +40,7 @@ def percentile_bootstrap(statistic: Statistic, table: Counts) -> el.Interval:
         number = by_cluster.shape[0]
         tables = rng.multinomial(number, np.full(number, 1 / number), RESAMPLES) @ by_cluster
     with np.errstate(all="ignore"):
-        return el.Interval(*np.nanquantile(statistic.compute(tables * 1.0), [0.025, 0.975]))
+        return el.Interval(*np.nanquantile(statistic.compute(tables.astype(float)), [0.025, 0.975]))
 
 
 def with_bootstrap(statistic: Statistic, table: Counts, *others: Any) -> uncertainty.Uncertainty:

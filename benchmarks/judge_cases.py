@@ -74,7 +74,9 @@ GRADED: dict[str, Measure] = {
         parts, ["kappa"], partial(el.judge_agreement, "gold grade", "verdict grade", scale=(1, 5))
     ),
 }
-SCORED = partial(el.corrected_rate, "gold grade", "score", scale=(0.5, 5.5))
+SCORED: dict[str, Measure] = {
+    "corrected_rate of scores": partial(el.corrected_rate, "gold grade", "score", scale=(0.5, 5.5))
+}
 
 JUDGE_CASES = {name: (measure, judges()) for name, measure in LABEL_FREE.items()} | {
     f"{name} ({sampling})": (measure, judges(sampling, verdict))
@@ -82,7 +84,7 @@ JUDGE_CASES = {name: (measure, judges()) for name, measure in LABEL_FREE.items()
         (PASS_FAIL, ["random", "by_verdict", "by_gold"], "verdict"),
         (BIASES, ["random", "by_verdict"], "verdict"),
         (GRADED, ["random", "by_verdict"], "verdict grade"),
-        ({"corrected_rate of scores": SCORED}, ["random"], "score"),
+        (SCORED, ["random"], "score"),
     ]
     for name, measure in measures.items()
     for sampling in samplings

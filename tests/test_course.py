@@ -10,7 +10,9 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import nbformat
+import numpy as np
 import pytest
+from scipy.spatial.distance import jensenshannon
 
 from errlens import InputError
 from errlens.coursework import Lab, explore
@@ -82,8 +84,9 @@ def test_every_listed_mistake_earns_its_hint(name):
         assert exercise.mistakes
         for hint, mistake in exercise.mistakes.items():
             given = mistake if exercise.inputs else mistake(lab._data)
-            if answer.endswith("_fault") and given == exercise.right(lab._data):
-                continue  # each fault is a mistake for some students, and right for others
+            depends_on_the_student = answer.endswith("_fault") or "worst now" in hint
+            if depends_on_the_student and given == pytest.approx(exercise.right(lab._data)):
+                continue
             found = lab.check(answer, given)
             assert (found.status, found.message) == ("wrong", hint)
 
@@ -157,6 +160,33 @@ def test_a_troublesome_folder_is_marked(copies, tmp_path, capsys):
     assert "crashed Python" in crashes["problems"] and "same id" in crashes["problems"]
     assert (hangs["correct"], hangs["kappa"], hangs["remedy"]) == ("8", "ran out of time", "wrong")
     assert (truncated["correct"], truncated["problems"]) == ("", "It can't be read as a notebook.")
+
+
+def test_reused_names_and_stray_files_lose_nothing(tmp_path):
+    opening = "from errlens.coursework import Lab; lab = Lab('severity', 's1')"
+    solved = "threshold = lambda miss, alarm: alarm / (miss + alarm)"
+    sources = [opening, solved, "lab.check('threshold', threshold)", "threshold = threshold(9, 1)"]
+    sources += ["after_fixing = 'rises'; exit()", "lab = Lab('severity', 'a friend')", "lab = 0"]
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    (tmp_path / "reused.ipynb").write_text(json.dumps({"cells": cells}))
+    (tmp_path / "work.zip").write_bytes(b"PK\x03\x04\xff")
+    (out := tmp_path / "marks.csv").write_text("from an earlier marking")
+    assert main(["mark", "severity", str(tmp_path), "--out", str(out)]) == 0
+    reused, stray = csv.DictReader(out.read_text("utf-8-sig").splitlines())
+    assert (reused["student"], reused["correct"], stray["correct"]) == ("s1", "2", "")
+    assert "several ids" in reused["problems"]
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "careless"),
+    [
+        ("groups", "worst_group", lambda right, g: min(right[g == k].mean() for k in range(3))),
+        ("consistency", "js_distance", lambda a, b: jensenshannon(a, b) if b.all() else np.nan),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_code_that_fails_only_on_an_edge_fails(name, answer, careless):
+    assert Lab(name, "s1").check(answer, careless).status == "wrong"
 
 
 def test_marking_refuses_bad_arguments(tmp_path, capsys):

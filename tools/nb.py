@@ -53,6 +53,11 @@ def store_text(path: Path) -> None:
     open_as_text(path)
 
 
+def is_wiped_bar(output: Any) -> bool:
+    """What a progress bar leaves behind, on a machine slow enough to show one."""
+    return output.get("name") == "stderr" and not output.text.rpartition("\r")[2].strip()
+
+
 def run(path: Path) -> None:
     """Run the notebook and store its outputs, without the counters that change on every run."""
     notebook = notebooks.read(path, as_version=4)
@@ -62,6 +67,8 @@ def run(path: Path) -> None:
     ).execute()
     notebook.metadata = KERNEL
     for cell in notebook.cells:
+        if "outputs" in cell:
+            cell.outputs = [output for output in cell.outputs if not is_wiped_bar(output)]
         for item in [cell, *cell.get("outputs", [])]:
             if "execution_count" in item:
                 item["execution_count"] = None

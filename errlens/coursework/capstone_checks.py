@@ -41,7 +41,7 @@ def _by_place(data: pd.DataFrame) -> "pd.Series[float]":
     """The accuracy of the suspect that fails on a slice, for each camera and depot, worst first."""
     [name] = [name for name in SUSPECTS if data.attrs["faults"][name] == "slice"]
     places = data["camera"] + " " + data["depot"]
-    return (data[name] == data["truth"]).groupby(places).mean().sort_values()
+    return (data[name] == data["truth"]).astype(float).groupby(places).mean().sort_values()
 
 
 def _by_camera(data: pd.DataFrame) -> float:

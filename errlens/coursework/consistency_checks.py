@@ -143,6 +143,7 @@ CONSISTENCY = Checks(
             },
             "It runs from 0 to 0.833, the root of ln 2.",
             lambda rng: (rng.integers(0, 6, size=6) + np.arange(6), rng.integers(1, 30, size=6)),
+            [(np.array([0, 3, 0, 2]), np.array([4, 0, 0, 1]))],
         ),
         "fewer_errors": choice(
             "predict",

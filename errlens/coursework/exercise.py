@@ -45,6 +45,7 @@ class Exercise:
     mistakes: Mapping[str, Callable[..., Any]]
     why: str
     inputs: Callable[[np.random.Generator], tuple[Any, ...]] | None = None
+    edges: Sequence[tuple[Any, ...]] = ()  # inputs that chance would seldom give
     words: Sequence[str] = ()
 
 
@@ -66,9 +67,13 @@ def choice(skill: Skill, right: str, why: str, **hints: str) -> Exercise:
     return Exercise(skill, always(right), mistakes, why, words=sorted([right, *hints]))
 
 # %% ../../nbs/coursework/exercise.ipynb #ad9335a3
+def _spelling(word: str) -> list[str]:
+    return word.casefold().replace("_", " ").split()
+
+
 def _matches(given: Any, expected: Any, tolerance: float) -> bool:
     if isinstance(expected, str):
-        return isinstance(given, str) and given.strip().casefold() == expected.casefold()
+        return isinstance(given, str) and _spelling(given) == _spelling(expected)
     try:
         numbers = np.asarray(given, dtype=float)
     except (TypeError, ValueError):
@@ -83,8 +88,9 @@ def _is_blank(answer: Any) -> bool:
 
 
 def _shown(value: Any) -> str:
-    plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    return reprlib.repr(float(f"{plain:.5g}") if isinstance(plain, float) else plain)
+    if isinstance(value, np.ndarray | np.generic | float) and np.asarray(value).dtype.kind == "f":
+        value = np.round(value, 5)
+    return reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
 
 
 def _check_value(exercise: Exercise, answer: Any, data: pd.DataFrame) -> Feedback:
@@ -102,7 +108,9 @@ def _check_value(exercise: Exercise, answer: Any, data: pd.DataFrame) -> Feedbac
         return Feedback("wrong", f"Give one number, not a {type(answer).__name__}.")
     if _matches(answer, 100 * expected, 100 * ROUNDING):
         return Feedback("wrong", "Give a fraction, not a percentage.")
-    return Feedback("wrong", "Did you use your own rows, lab.data? Keep three decimals or more.")
+    if _matches(answer, expected, 20 * ROUNDING):
+        return Feedback("wrong", "That is close. Keep three decimals, and round only at the end.")
+    return Feedback("wrong", "Read the question again. Did you use your own rows, lab.data?")
 
 
 def _agree(given: Sequence[Any], function: Callable[..., Any], trials: Sequence[Any]) -> list[bool]:
@@ -144,4 +152,5 @@ def check_answer(
         return Feedback("not attempted")
     if exercise.inputs is None:
         return _check_value(exercise, answer, data)
-    return _check_function(exercise, answer, [exercise.inputs(rng) for _ in range(TRIALS)])
+    fresh = [exercise.inputs(rng) for _ in range(TRIALS)]
+    return _check_function(exercise, answer, [*fresh, *exercise.edges])

@@ -45,6 +45,30 @@ def _gain(data: pd.DataFrame, groups: list[str]) -> float:
     return _worst(data, "rebalanced", groups) - _worst(data, "usual", groups)
 
 
+def _gain_of_old_worst(data: pd.DataFrame) -> float:
+    right = data[["usual", "rebalanced"]].eq(data["truth"], axis=0)
+    by_group = right.groupby([data["truth"], data["background"]]).mean().sort_values("usual")
+    return float(by_group["rebalanced"].iloc[0] - by_group["usual"].iloc[0])
+
+
+_FIRST, _SECOND = slice(None, 100), slice(100, None)
+
+
+def _tagged_rows(rng: np.random.Generator) -> tuple[Array, Array]:
+    """With no tie for the worst tag."""
+    while True:
+        wrong, tags = rng.random(200) < 0.3, rng.random((200, 6)) < 0.3
+        if len(set(wrong[_FIRST] @ (1 * tags[_FIRST]) / tags[_FIRST].sum(axis=0))) == 6:
+            return wrong, tags
+
+
+def _worst_tag(wrong: Array, tags: Array, chosen_in: slice, measured_in: slice) -> float:
+    choosing, measuring = (
+        wrong[rows] @ (1 * tags[rows]) / tags[rows].sum(axis=0) for rows in (chosen_in, measured_in)
+    )
+    return float(measuring[choosing.argmax()])
+
+
 def _mean_gain(data: pd.DataFrame) -> float:
     usual, rebalanced = (
         group_mean_accuracy("truth", model, ["truth", "background"], data=data, ci=None)
@@ -85,8 +109,8 @@ GROUPS = Checks(
             "diagnose",
             "same_bias",
             "A test set drawn like the training set rewards the same shortcut.",
-            memorised="Both figures come from test images, which the network never saw.",
-            too_small="Both intervals are narrow, and they are far apart.",
+            memorised="All these figures come from images that the network never saw.",
+            too_small="The third average has a narrow interval. More photos would confirm it.",
         ),
         "worst_group": Exercise(
             "implement",
@@ -95,11 +119,12 @@ GROUPS = Checks(
                 "That is the mean of the groups.": lambda r, g: _by_group(r, g).mean(),
                 "The worst group has the lowest accuracy.": lambda r, g: _by_group(r, g).max(),
                 "Divide by the group's size, not by all the rows.": lambda r, g: (
-                    pd.Series(r).groupby(g).sum().min() / len(r)
+                    np.bincount(g, r)[np.unique(g)].min() / len(r)
                 ),
             },
             "No change in the groups' shares can take accuracy below it.",
             _grouped_answers,
+            [(np.array([True, True, False, True]), np.array([2, 7, 7, 7]))],
         ),
         "on_old_mix": choice(
             "predict",
@@ -116,6 +141,7 @@ GROUPS = Checks(
                     data, ["background"]
                 ),
                 "That is the gain in the mean of the groups.": _mean_gain,
+                "Another group may be the worst now.": _gain_of_old_worst,
             },
             "That is what the loss on the old mix bought.",
         ),
@@ -155,6 +181,21 @@ GROUPS = Checks(
             },
             "The chance of any false find stays under the level, however the slices overlap.",
             lambda rng: (rng.uniform(0, 0.05, size=5), 0.05),
+            [(np.array(p), 0.1) for p in ([0.04, 0.01, 0.09], [0.5, 0.9], [0.06, 0.07])],
+        ),
+        "second_look": Exercise(
+            "implement",
+            lambda wrong, tags: _worst_tag(wrong, tags, _FIRST, _SECOND),
+            {
+                "Measure it on the rows that didn't choose it.": lambda w, t: _worst_tag(
+                    w, t, _FIRST, _FIRST
+                ),
+                "Choose it in the first half alone.": lambda w, t: _worst_tag(
+                    w, t, slice(None), _SECOND
+                ),
+            },
+            "Luck in the first half says nothing of the second, so this figure is fair.",
+            _tagged_rows,
         ),
     },
 )

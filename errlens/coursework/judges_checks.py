@@ -35,6 +35,10 @@ def _rate_and_skill(rng: np.random.Generator) -> tuple[float, float, float]:
     return rng.uniform(0.5, 0.75), rng.uniform(0.8, 0.95), rng.uniform(0.55, 0.75)
 
 
+def _spread(share: float, labels: int) -> float:
+    return float(np.sqrt(share * (1 - share) / labels))
+
+
 def _naive_tpr(data: pd.DataFrame) -> float:
     return float((data["verdict"][data["gold"] == "pass"] == "pass").mean())
 
@@ -116,6 +120,23 @@ JUDGES = Checks(
             ),
             {"Each labelled pass stands for more rows than a labelled fail does.": _naive_tpr},
             "How the rows were chosen changes every figure, not just the pass rate.",
+        ),
+        "rate_error": Exercise(
+            "derive",
+            lambda q, a, b, m: np.hypot(q * _spread(a, m), (1 - q) * _spread(b, m)),
+            {
+                "Variances add. Standard errors don't.": lambda q, a, b, m: (
+                    q * _spread(a, m) + (1 - q) * _spread(b, m)
+                ),
+                "A weight is squared in the variance.": lambda q, a, b, m: np.sqrt(
+                    q * _spread(a, m) ** 2 + (1 - q) * _spread(b, m) ** 2
+                ),
+            },
+            "The bigger pile counts most, so it deserves more than half of the labels.",
+            lambda rng: (
+                *rng.uniform([0.6, 0.6, 0.1], [0.9, 0.9, 0.4]),
+                int(rng.integers(20, 200)),
+            ),
         ),
         "length_effect": choice(
             "diagnose",

@@ -7,7 +7,7 @@ __all__ = ['LABS', 'seeded', 'check_lab_name', 'Lab']
 
 # %% ../../nbs/coursework/lab.ipynb #ef703cee
 import hashlib
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,8 @@ class Lab:
         The student's id, in any letter case. Without one, the data is that of the worked copy.
     """
 
+    _opened: ClassVar[list["Lab"] | None] = None  # a list only while a submission is marked
+
     def __init__(self, name: str, student: str | int = "") -> None:
         check_lab_name(name)
         if not isinstance(student, str | int):
@@ -64,6 +66,9 @@ class Lab:
         self._checks, self._rng = LABS[name], seeded(name, self.student, "inputs")
         self._data = self._checks.data(seeded(name, self.student))
         self._latest = dict.fromkeys(self._checks.exercises, Feedback("not attempted"))
+        self._answers: dict[str, Any] = {}
+        if Lab._opened is not None:
+            Lab._opened.append(self)
 
     @property
     def data(self) -> pd.DataFrame:
@@ -77,7 +82,7 @@ class Lab:
         if not isinstance(exercise, str) or exercise not in self._latest:
             raise InputError(f"This lab has no {exercise!r}. It has {listed(self._latest, 20)}.")
         found = check_answer(self._checks.exercises[exercise], answer, self._data, self._rng)
-        self._latest[exercise] = found
+        self._latest[exercise], self._answers[exercise] = found, answer
         return found
 
     def progress(self) -> pd.DataFrame:

@@ -51,6 +51,15 @@ def _cost(data: pd.DataFrame, with_care: bool) -> float:
     return expected_cost(data["truth"], answers, costs=costs, ci=None)
 
 
+def _gaps(sure: Array, right: Array) -> Array:
+    """The total of confidence minus correctness in each tenth."""
+    return np.bincount((sure * 10).astype(int), sure - right)
+
+
+def _mean_over_bins(sure: Array, right: Array) -> float:
+    return float(pd.Series(sure - right).groupby((sure * 10).astype(int)).mean().abs().mean())
+
+
 def _prices(rng: np.random.Generator) -> Array:
     return np.asarray(rng.integers(1, 20, size=(3, 3)) * (1 - np.eye(3)))
 
@@ -151,10 +160,23 @@ SEVERITY = Checks(
             },
             "No retraining was needed for that.",
         ),
+        "calibration_gap": Exercise(
+            "implement",
+            lambda sure, right: np.abs(_gaps(sure, right)).sum() / len(sure),
+            {
+                "Gaps of opposite sign mustn't cancel.": lambda s, r: abs((s - r).mean()),
+                "Average within each bin before you take the size of the gap.": lambda s, r: np.abs(
+                    s - r
+                ).mean(),
+                "Weight each bin by its share of the items.": _mean_over_bins,
+            },
+            "Even a perfect model scores above 0 on a sample, so errlens adds a noise floor.",
+            lambda rng: (rng.uniform(0.3, 1, size=60), rng.random(60) < 0.7),
+        ),
         "calibrated_but": choice(
             "diagnose",
             "uninformative",
-            "Calibration only asks that a stated chance be true. The Brier score rewards knowing.",
+            "Calibration only asks that a stated chance be true, not that it be useful.",
             too_few_bins="It always says 0.1, so its answers share one bin however many there are.",
             overconfident="It says 10%, and is right 10% of the time.",
         ),

@@ -52,8 +52,10 @@ def _rates_near_a_line(rng: np.random.Generator) -> tuple[Array, Array]:
 
 
 def _confidences(rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    old = rng.uniform(0.3, 1, size=50)
-    return old, rng.random(50) < old, rng.uniform(0.2, 0.9, size=80)
+    """No new confidence lies between the two old ones that any fair threshold falls between."""
+    old, new = rng.uniform(0.3, 1, size=50), rng.uniform(0.2, 0.9, size=80)
+    right = rng.random(50) < old
+    return old, right, new[np.searchsorted(np.sort(old), new) != (~right).sum()]
 
 
 SHIFT = Checks(
@@ -114,7 +116,7 @@ SHIFT = Checks(
                     a * logit(p) + b
                 ),
             },
-            "This is ALine-S.",
+            "This is the simpler form of the method called ALine.",
             lambda rng: (rng.uniform(0.5, 0.98), rng.uniform(0.5, 1), rng.uniform(-0.6, 0)),
         ),
         "thresholded": Exercise(

@@ -58,11 +58,14 @@ class _Kernel:
     manager: Any
     client: Any
 
-    def _reply(self, seconds: float) -> Any:
+    def _reply(self, request: str, seconds: float) -> Any:
+        """A kernel that was slow to start may still be answering earlier requests."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             try:
-                return self.client.get_shell_msg(timeout=0.1)["content"]
+                message = self.client.get_shell_msg(timeout=0.1)
+                if message["parent_header"].get("msg_id") == request:
+                    return message["content"]
             except queue.Empty:
                 if not self.manager.is_alive():
                     raise _KernelLost(CRASHED) from None
@@ -70,12 +73,12 @@ class _Kernel:
 
     def run(self, step: Step, seconds: float) -> Outcome:
         wanted = {"value": step.expression}
-        self.client.execute(
+        request = self.client.execute(
             step.code, user_expressions=wanted, allow_stdin=False, stop_on_error=False
         )
-        if (reply := self._reply(seconds)) is None:
+        if (reply := self._reply(request, seconds)) is None:
             self.manager.interrupt_kernel()
-            if self._reply(min(5, seconds)) is None:
+            if self._reply(request, min(5, seconds)) is None:
                 raise _KernelLost(HUNG)
             return Outcome(fault=HUNG)
         if any(own.get("source") == "ask_exit" for own in reply.get("payload", ())):

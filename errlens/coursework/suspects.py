@@ -47,7 +47,7 @@ def _planted(fault: str, rows: pd.DataFrame, rng: np.random.Generator) -> tuple[
         there = (rows["camera"] == rng.choice(CAMERAS)) & (rows["depot"] == rng.choice(DEPOTS))
         return there.to_numpy(), slips
     if fault == "blind":
-        return truth == rng.choice(["trouser", "sneaker", "bag", "sandal"]), slips
+        return truth == rng.choice(["trouser", "sneaker", "ankle boot", "sandal"]), slips
     if fault == "cheap":
         rank = {label: n for n, label in enumerate(load_fashion_mnist_order())}.get
         return np.array([rank(a, 0) < rank(b, 0) for a, b in zip(slips, truth, strict=True)]), slips

@@ -99,8 +99,8 @@ UNCERTAINTY = Checks(
                 "A variance is the mean square minus the squared mean.": lambda a, b, n: (
                     np.sqrt(a + b) / n
                 ),
-                "That is the variance. Take its square root.": lambda *counts: (
-                    _paired_error(*counts) ** 2
+                "That is the variance. Take its square root.": lambda a, b, n: (
+                    _paired_error(a, b, n) ** 2
                 ),
                 "That is the spread of one item, not of their mean.": lambda a, b, n: (
                     _paired_error(a, b, n) * np.sqrt(n)
@@ -132,6 +132,10 @@ UNCERTAINTY = Checks(
             },
             "0 is chance, and 1 is perfect.",
             two_raters,
+            [
+                (np.array([0, 0, 2, 2, 2]), np.array([0, 1, 1, 1, 0])),
+                (np.array([0, 1, 2, 2]), np.array([1, 1, 2, 1])),
+            ],
         ),
         "shirt_kappa": Exercise(
             "measure",
