@@ -20,16 +20,15 @@ from .trials import check_trials, item_name
 
 # %% ../../nbs/io/adding.ipynb #baf7dcf9
 def _find_row(
-    image: str, rows: Mapping[str, list[int]], trials: Mapping[str, list[str]]
+    image: str, rows: Mapping[str, list[int]], trials: Mapping[str, list[str]], datasets: Set[str]
 ) -> int | None:
     """The row that an image belongs to: by its item, then its data set, then its condition."""
     path = PurePosixPath(image.replace("\\", "/"))
     found = rows.get(item_name(path.name), [])
-    if dataset := next(
-        (part for part in reversed(path.parts[:-1]) if part in trials["datasets"]), None
-    ):
-        found = [row for row in found if trials["dataset"][row] == dataset]
+    if folders := [part for part in path.parts[:-1] if part in datasets]:
+        found = [row for row in found if trials["dataset"][row] == folders[-1]]
     if len(found) > 1 and len({trials["dataset"][row] for row in found}) == 1:
+        # The fourth field of a trial's file name is its condition.
         found = [row for row in found if trials["condition"][row] in path.name.split("_")[3:4]]
     if len(found) > 1:
         raise InputError(
@@ -41,11 +40,13 @@ def _find_row(
 
 def _rows_of(images: list[str], trials: pd.DataFrame) -> list[int]:
     facts = {name: list(map(cell_text, trials[name])) for name in ("dataset", "item", "condition")}
-    facts["datasets"], by_item = list(set(facts["dataset"])), defaultdict(list)
+    datasets, by_item = set(facts["dataset"]), defaultdict(list)
     for row, item in enumerate(facts["item"]):
         by_item[item].append(row)
     rows = pd.Series(
-        [_find_row(image, by_item, facts) for image in images], index=images, dtype="Int64"
+        [_find_row(image, by_item, facts, datasets) for image in images],
+        index=images,
+        dtype="Int64",
     )
     absent = sorted(set(range(len(trials))) - set(rows.dropna()))
     faults = {

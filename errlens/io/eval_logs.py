@@ -21,7 +21,7 @@ import pandas as pd
 from ..errors import InputError, counted
 from .delimited import decode
 from .judge_log import Record, log_frame, log_records
-from .tables import FilePath, unpacked
+from .tables import ZIP, FilePath, unpacked
 
 # %% ../../nbs/io/eval_logs.ipynb #5cdf0cad
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -79,10 +79,8 @@ def _grade(value: Any) -> Any:
 def _scores(sample: Record) -> Iterator[Record]:
     """A scorer that gives several values makes a row for each."""
     for name, score in (sample.get("scores") or {}).items():
-        value, reasons = (
-            score.get("value"),
-            _text(score.get("explanation"), sample.get("attachments") or {}),
-        )
+        value = score.get("value")
+        reasons = _text(score.get("explanation"), sample.get("attachments") or {})
         parts = dict(enumerate(value)) if isinstance(value, list) else value
         named = (
             {f"{name}.{k}": v for k, v in parts.items()}
@@ -146,19 +144,18 @@ def _status(result: Record) -> str:
 
 
 def _promptfoo_rows(results: list[Record]) -> Iterator[Record]:
-    several_prompts = len({result.get("promptId") for result in results}) > 1
-    prompts = list(
-        dict.fromkeys(r.get("promptId") for r in sorted(results, key=lambda r: r["promptIdx"]))
-    )
+    by_prompt = sorted(results, key=lambda result: result["promptIdx"])
+    prompts = list(dict.fromkeys(result.get("promptId") for result in by_prompt))
     for result in sorted(results, key=lambda result: (result["testIdx"], result["promptIdx"])):
         grading, status = result.get("gradingResult") or {}, _status(result)
         output = (result.get("response") or {}).get("output")
         answer = output if isinstance(output, str | None) else json.dumps(output)
         system = result["provider"].get("label") or result["provider"]["id"]
+        if len(prompts) > 1:
+            system += f", prompt {prompts.index(result.get('promptId'))}"
         yield {
             "item": result["testIdx"],
-            "system": system
-            + several_prompts * f", prompt {prompts.index(result.get('promptId'))}",
+            "system": system,
             "verdict": float(bool(grading["pass"])) if status == "ok" else None,
             "status": status,
             "score": grading.get("score") if status == "ok" else None,
@@ -170,7 +167,7 @@ def _promptfoo_rows(results: list[Record]) -> Iterator[Record]:
 
 # %% ../../nbs/io/eval_logs.ipynb #7745f421
 def _document(content: bytes) -> Any:
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(ZIP):
         return _unzipped(content)
     try:
         return json.loads(decode(content)[0]) if b"{" in content[:20] else None

@@ -26,7 +26,7 @@ from errlens.io.hierarchy_tables import (
     is_data,
     is_heading,
 )
-from .tables import FilePath, read_text_table, unpacked
+from .tables import OLD_EXCEL, PARQUET, ZIP, FilePath, read_text_table, unpacked
 
 # %% ../../nbs/io/hierarchies.ipynb #9ccbc7e1
 _NAME_KEYS = ("name", "label", "title", "id")
@@ -77,19 +77,13 @@ def _from_list(value: list[Any]) -> Branches | None:
 
 def _from_object(value: dict[str, Any]) -> Branches | None:
     values = list(value.values())
-    if (
-        len(values) == 1
-        and isinstance(values[0], list)
-        and all(isinstance(v, list) for v in values[0])
-    ):
-        return _from_list(values[0])
+    only = values[0] if len(values) == 1 else None
+    if isinstance(only, list) and all(isinstance(row, list) for row in only):
+        return _from_list(only)
     if len(values) > 1 and all(map(is_heading, value)) and "children" not in value:
         return None
-    if (
-        any(values)
-        and "children" not in value
-        and not any(isinstance(v, dict | list) for v in values)
-    ):
+    is_flat = not any(isinstance(own, dict | list) for own in values)
+    if is_flat and any(values) and "children" not in value:
         parents = list(map(cell_text, values))
         if sum("/" in own or " > " in own for own in parents) > len(parents) / 2:
             raise InputError("it maps classes to paths. Give a list of whole paths instead.")
@@ -120,7 +114,7 @@ def read_branches(
 ) -> Branches:
     """What a file says about a hierarchy."""
     content = unpacked(path)
-    if levels is None and not content.startswith((b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0")):
+    if levels is None and not content.startswith((ZIP, PARQUET, OLD_EXCEL)):
         text, notes = decode(content, encoding)
         try:
             if found := _from_text(text):
