@@ -74,9 +74,10 @@ def with_interval(value: float, low: float, high: float, digits: int = 3) -> str
 
 
 def percent(value: Estimate, unit: str = "%") -> str:
-    """'13.7% [11.0, 16.3]'."""
+    """'13.7% [11.0, 16.3]', or as much of that as there is."""
     text = with_interval(100 * value, 100 * value.ci.low, 100 * value.ci.high, digits=1)
-    return text.replace(" ", f"{unit} ", 1)
+    number, space, ends = text.partition(" ")
+    return text if np.isnan(value) else number + unit + space + ends
 
 
 class Displayed(ABC):
