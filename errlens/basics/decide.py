@@ -37,14 +37,13 @@ def _group_columns(groups: Mapping[Any, Any], table: Counts) -> list[list[int]]:
     columns = []
     for name, given in groups.items():
         labels = declared_classes(as_list(given), f"groups[{name!r}]")
-        if unknown := [
-            label for label in labels if label_key(label) not in column and label not in column
-        ]:
+        keys = [label if label in column else label_key(label) for label in labels]
+        if unknown := [label for label, key in zip(labels, keys, strict=True) if key not in column]:
             raise InputError(
                 f"groups[{name!r}] holds {listed(unknown)}, but the scores' classes are "
                 f"{listed(table.classes, 3)}. Name the columns with classes=."
             )
-        columns.append([column[label if label in column else label_key(label)] for label in labels])
+        columns.append([column[key] for key in keys])
     return columns
 
 
@@ -70,17 +69,16 @@ def choose(
     table: Counts, logits: bool, columns: list[list[int]] | None = None, reduce: str = "mean"
 ) -> Array:
     """For each row of a table of scores, the number of its best class, or its best group."""
+    members = sorted(set().union(*columns or ()))
 
     def best(start: int, stop: int) -> Array:
         rows = slice(start, stop)
-        if columns is None and (scores := numeric_scores(table, 0, rows)).shape[1] > 1:
-            return np.asarray(scores.argmax(axis=1))
-        if columns is None:
-            return np.asarray(probabilities(table, 0, rows, logits).argmax(axis=1))
-        shares = _among(table, rows, logits, sorted(set().union(*columns)))
-        return np.asarray(
-            np.argmax([_REDUCERS[reduce](shares[:, own], axis=1) for own in columns], axis=0)
-        )
+        if columns is not None:
+            shares = _among(table, rows, logits, members)
+            scores = np.array([_REDUCERS[reduce](shares[:, own], axis=1) for own in columns]).T
+        elif (scores := numeric_scores(table, 0, rows)).shape[1] == 1:
+            scores = probabilities(table, 0, rows, logits)
+        return np.asarray(scores.argmax(axis=1))
 
     return in_chunks(best, len(table.weights), len(table.classes)).astype(int)
 

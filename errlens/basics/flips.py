@@ -30,6 +30,9 @@ from ..core.uncertainty import estimate
 __all__ = ['sign_test', 'holm', 'Flips', 'flips_of', 'flips']
 
 # %% ../../nbs/basics/flips.ipynb #0802f5f6
+_RATES = ("fixed", "broken", "change")
+
+
 def _gains(table: Counts) -> IntArray:
     """1 where the new model fixed the row, −1 where it broke it, else 0."""
     truth, new, old = table.codes
@@ -118,7 +121,7 @@ class Flips(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the rows, ready for JSON."""
-        rates = {name: getattr(self, name).to_dict() for name in ("fixed", "broken", "change")}
+        rates = {name: getattr(self, name).to_dict() for name in _RATES}
         rest = {
             "p_value": self.p_value,
             "by_class": self.to_frame().to_dict("index"),
@@ -144,16 +147,11 @@ class Flips(Displayed):
 
     def _display(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         def texts(rates: Mapping[str, Estimate], p_value: float) -> dict[str, str]:
-            return {name: with_interval(rate, *rate.ci) for name, rate in rates.items()} | {
-                "p": f"{p_value:.2g}"
-            }
+            shown = {name: with_interval(rate, *rate.ci) for name, rate in rates.items()}
+            return shown | {"p": f"{p_value:.2g}"}
 
         worst = self.to_frame()["p_value"][:5]
-        rows = [
-            texts(
-                {name: getattr(self, name) for name in ("fixed", "broken", "change")}, self.p_value
-            )
-        ]
+        rows = [texts({name: getattr(self, name) for name in _RATES}, self.p_value)]
         rows += [texts(self._by_class[label], p_value) for label, p_value in worst.items()]
         title = f"Flips on {self.change.n:,} items, and in the most damaged classes"
         return title, pd.DataFrame(rows, index=["(all)", *map(str, worst.index)]), self.notes

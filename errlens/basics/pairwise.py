@@ -6,14 +6,14 @@
 __all__ = ['count_systems', 'add_up_pairs', 'pair_frame', 'agreement_matrix']
 
 # %% ../../nbs/basics/pairwise.ipynb #98ed0cb4
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.counts import Counts, count_rows
-from ..core.frames import Argument, Source, open_data, system_arguments
+from ..core.frames import Argument, Source, open_data, other_columns, system_arguments
 from ..core.inputs import Data, FloatArray, Missing, Values
 from ..core.matches import count_both, count_matches
 from ..core.measure import with_shared_keywords
@@ -27,9 +27,9 @@ _MOST_GROUPED = 2  # with more systems than this, rows may hardly repeat
 
 
 def _systems(
-    truths: Sequence[Argument], predictions: Values, source: Source | None, others: list[Values]
+    truths: Sequence[Argument], predictions: Values, source: Source | None, how: Mapping[str, Any]
 ) -> tuple[list[Hashable], list[Argument]]:
-    taken = [*others, *(argument.given for argument in truths)]
+    taken = other_columns(truths, how)
     return system_arguments(predictions, source, "answer" if truths else "rating", taken)
 
 
@@ -38,8 +38,7 @@ def count_systems(
 ) -> tuple[list[Hashable], Counts]:
     """The systems' names, and a table of the `truths` followed by a column for each system."""
     source = None if data is None else open_data(data)
-    others = [how.get("counts"), how.get("cluster"), *(key.given for key in how.get("groups", ()))]
-    names, systems = _systems(truths, predictions, source, others)
+    names, systems = _systems(truths, predictions, source, how)
     return names, count_rows([*truths, *systems], data=source, pairwise=True, **how)
 
 
@@ -55,12 +54,12 @@ def add_up_pairs(
 ) -> tuple[list[Hashable], FloatArray, tuple[str, ...]]:
     """The systems' names, a `total` over the rows, and notes. A lazy frame is read in batches."""
     source = None if data is None else open_data(data)
+    how = {"classes": classes, "counts": counts, "missing": missing, "modes": modes}
     if source is not None and source.is_lazy:
-        names, systems = _systems(truths, predictions, source, [counts])
+        names, systems = _systems(truths, predictions, source, how)
         if len(systems) > _MOST_GROUPED:
             arguments = [*truths, *systems]
             return names, *add_up_batches(total, arguments, source, classes, counts, missing, modes)
-    how = {"classes": classes, "counts": counts, "missing": missing, "modes": modes}
     names, table = count_systems(truths, predictions, source, **how)
     return names, total(table), table.notes
 

@@ -92,15 +92,13 @@ def _averaged(name: str, table: Counts, weighted: bool) -> Statistic:
         return ratio((np.nan_to_num(scores) * shares).sum(axis=-1), shares.sum(axis=-1))
 
     def details(_: FloatArray) -> dict[str, Any]:
-        return {
-            "by_class": {table.classes[c]: float(s) for c, s in zip(present, observed, strict=True)}
-        }
+        labels = (table.classes[code] for code in present)
+        return {"by_class": dict(zip(labels, observed.tolist(), strict=True))}
 
     zeros = [table.classes[code] for code in present[np.isnan(observed)]]
     notes = [f"Counted the {name} of {listed(zeros)} as 0: {_UNDEFINED[name]}."] if zeros else []
-    if table.declared and (
-        absent := [table.classes[c] for c in np.setdiff1d(range(size), present)]
-    ):
+    absent = [table.classes[code] for code in np.setdiff1d(range(size), present)]
+    if table.declared and absent:
         notes += [f"Left {listed(absent)} out of the mean: {_UNDEFINED['f1']}."]
     if not weighted and (rare := int(((sizes > 0) & (sizes < 10)).sum())):
         notes += [f"The interval may miss, as {rare:,} of the classes have under 10 items."]

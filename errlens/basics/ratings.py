@@ -16,9 +16,9 @@ from scipy import sparse
 
 from .cohen_kappa import prior_cells
 from ..core.counts import Counts
-from ..core.frames import Argument, open_data, system_arguments
+from ..core.frames import Argument, open_data, other_columns, system_arguments
 from ..core.inputs import FloatArray, IntArray, Values
-from ..core.labels import BLANK, Coded, code_classes, sort_key
+from ..core.labels import BLANK, Coded, as_spelled, code_classes, sort_key
 from ..core.measure import Measure
 from ..core.statistic import UNCOUNTED, Statistic, distinct_rows
 from ..errors import InputError, counted, listed
@@ -36,11 +36,9 @@ def _coded(table: Counts, keyword: str) -> tuple[list[IntArray], list[Hashable],
     ]
     if table.declared:
         return code_classes(columns, Coded(keyword, "truth", np.arange(0), list(table.classes)))
-    labels = sorted({label for column in columns for label in column.values}, key=sort_key)
-    if not all(map(_is_number, labels)):
+    if not all(_is_number(label) for column in columns for label in column.values):
         return code_classes(columns, overlap="varied")
-    number = {label: position for position, label in enumerate(labels)}
-    return [np.array([*map(number.get, c.values), BLANK])[c.codes] for c in columns], labels, []
+    return *as_spelled(columns), []
 
 # %% ../../nbs/basics/ratings.ipynb #282fd4b6
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class RatersMeasure(Measure):
 
     def count_arguments(self, arguments: Sequence[Argument], classes: Values, **how: Any) -> Counts:
         source = None if how["data"] is None else open_data(how["data"])
-        others = [how["counts"], how["cluster"], *(key.given for key in how.get("groups", ()))]
+        others = other_columns([], how)
         panels = [
             system_arguments(a.given, source, "verdict", others, a.name)[1] for a in arguments
         ]
@@ -83,9 +81,8 @@ def ratings_of(table: Counts, column: int = 0) -> IntArray:
 
 def places(table: Counts, needed_by: str, remedy: str) -> FloatArray:
     """Where each class lies on a scale: at its own number, or one step above the one before."""
-    if all(map(_is_number, table.classes)) and list(table.classes) == sorted(
-        table.classes, key=sort_key
-    ):
+    classes = list(table.classes)
+    if all(map(_is_number, classes)) and classes == sorted(classes, key=sort_key):
         return np.array(table.classes, dtype=float)
     if not table.declared:
         raise InputError(

@@ -4,15 +4,13 @@
 
 # %% auto #0
 __all__ = ['Role', 'TEXTS', 'UNCODED', 'Source', 'open_data', 'Argument', 'Rows', 'lazy_columns', 'gather', 'match_names',
-           'system_arguments']
+           'other_columns', 'system_arguments']
 
 # %% ../../nbs/core/frames.ipynb #861794a8
 import os
 from collections.abc import Collection, Hashable, KeysView, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
-from numbers import Real
 from typing import Any, Literal
 
 import narwhals as nw
@@ -105,7 +103,7 @@ class Rows:
     names: list[str]
     arrays: list[Array]
     headers: list[tuple[Hashable, ...] | None]  # a frame's column names
-    orders: list[tuple[Hashable, ...] | None]  # an ordered categorical's categories
+    categoricals: list[pd.CategoricalDtype | None]
     weights: FloatArray
     numbered: bool
 
@@ -121,13 +119,20 @@ def _wanted(argument: Argument, source: Source | None) -> list[Hashable]:
     return [find_column(source.names, n, argument.name) for n in (given if several else [given])]
 
 
-def lazy_columns(arguments: Sequence[Argument], source: Source, counts: Values) -> list[Hashable]:
-    """The columns of a lazy frame that the arguments name."""
-    asked = [*arguments, *([] if counts is None else [Argument("counts", "key", counts)])]
-    wanted = [_wanted(argument, source) for argument in asked]
+def _with_counts(arguments: Sequence[Argument], counts: Values) -> Sequence[Argument]:
+    return arguments if counts is None else [*arguments, Argument("counts", "key", counts)]
+
+
+def _to_fetch(wanted: Sequence[list[Hashable]]) -> list[Hashable]:
+    """Each column once. Every argument must name some, since the frame is lazy."""
     if not all(wanted):
         raise InputError("data is lazy, so its rows have no order. Give column names only.")
     return list(dict.fromkeys(name for names in wanted for name in names))
+
+
+def lazy_columns(arguments: Sequence[Argument], source: Source, counts: Values) -> list[Hashable]:
+    """The columns of a lazy frame that the arguments name."""
+    return _to_fetch([_wanted(argument, source) for argument in _with_counts(arguments, counts)])
 
 
 def _collect(
@@ -175,16 +180,9 @@ def _header(values: Values, argument: Argument) -> tuple[Hashable, ...] | None:
     return tuple(frame.columns) if isinstance(frame, pd.DataFrame | nw.DataFrame) else None
 
 
-def _order(values: Values, argument: Argument) -> tuple[Hashable, ...] | None:
-    """An ordered categorical's categories. A key's are wanted anyway, to show the empty ones."""
-    if not isinstance(dtype := getattr(values, "dtype", None), pd.CategoricalDtype):
-        return None
-    if dtype.ordered:
-        return tuple(dtype.categories)
-    in_text_order = partial(
-        sorted, key=lambda own: (0, own) if isinstance(own, Real) else (1, str(own))
-    )
-    return tuple(in_text_order(dtype.categories)) if argument.role == "key" else None
+def _categorical(values: Values) -> pd.CategoricalDtype | None:
+    dtype = getattr(values, "dtype", None)
+    return dtype if isinstance(dtype, pd.CategoricalDtype) else None
 
 
 def _stacked(array: Array, argument: Argument) -> Array:
@@ -203,12 +201,11 @@ def gather(
     may_collect: bool = True,
 ) -> Rows:
     """Look up the arguments that name columns, and check that all the rows line up."""
-    asked = [*arguments, *([] if counts is None else [Argument("counts", "key", counts)])]
+    asked = _with_counts(arguments, counts)
     wanted = [_wanted(argument, source) for argument in asked]
     repeats, uncoded = None, [argument.name for argument in asked if argument.role in UNCODED]
     if source is not None and source.is_lazy:
-        columns = lazy_columns(arguments, source, counts)
-        source, repeats = _collect(source, columns, uncoded, may_collect)
+        source, repeats = _collect(source, _to_fetch(wanted), uncoded, may_collect)
     names = [
         f"{a.name} (column {own[0]!r})" if len(own) == 1 and repr(own[0]) not in a.name else a.name
         for a, own in zip(asked, wanted, strict=True)
@@ -221,13 +218,12 @@ def gather(
     if may_group and counts is None and repeats is None and not uncoded:
         arrays, repeats = tally(arrays) or (arrays, None)
     weights = np.ones(len(arrays[0])) if counts is None else as_weights(arrays.pop(), names.pop())
-    orders = [_order(value, argument) for value, argument in zip(values, asked, strict=True)]
     headers = [_header(value, argument) for value, argument in zip(values, asked, strict=True)]
     return Rows(
         names,
         arrays,
         headers,
-        orders,
+        [_categorical(value) for value in values[: len(arguments)]],
         weights if repeats is None else weights * repeats,
         repeats is None,
     )
@@ -264,6 +260,12 @@ def _columns_of_array(predictions: Values, argument: str) -> dict[Hashable, Valu
 def _are_names(predictions: Values) -> bool:
     is_list = isinstance(predictions, list | tuple | pd.Index | np.ndarray | KeysView)
     return is_name(predictions) or (is_list and all(map(is_name, predictions)))
+
+
+def other_columns(arguments: Sequence[Argument], how: Mapping[str, Any]) -> list[Values]:
+    """What can't be a system: these arguments, and the counts, clusters and groups in `how`."""
+    given = [argument.given for argument in (*arguments, *how.get("groups", ()))]
+    return [*given, how.get("counts"), how.get("cluster")]
 
 
 def system_arguments(

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from .counts import Counts, count_rows
-from .frames import Argument, Role, open_data, system_arguments
+from .frames import Argument, Role, open_data, other_columns, system_arguments
 from .grouping import group_arguments
 from .inputs import Data, Missing, Values, is_one_column, own_name
 from .labels import Overlap
@@ -108,11 +108,13 @@ class Measure:
     ) -> tuple[list[Hashable], Counts]:
         """The systems' names, and a table of the truth and each of them, on the same rows."""
         source = None if data is None else open_data(data)
-        others = [y_true, how.get("counts"), how.get("cluster")]
+        truth = Argument("y_true", "truth", y_true)
         if source is None and is_one_column(predictions):
             predictions = {own_name(predictions) or "y_pred": predictions}
-        names, systems = system_arguments(predictions, source, "answer", others)
-        arguments = [Argument("y_true", "truth", y_true), *systems]
+        names, systems = system_arguments(
+            predictions, source, "answer", other_columns([truth], how)
+        )
+        arguments = [truth, *systems]
         if self.looks_up:
             arguments = [replace(own, given=as_paths(own.given)) for own in arguments]
         return names, self.count_arguments(arguments, classes, data=source, **how)

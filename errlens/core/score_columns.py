@@ -11,7 +11,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from .frames import Rows
-from .labels import Coded, declared_classes, label_key, plain
+from .labels import Coded, declared_column, label_key, plain
 from ..errors import InputError, listed
 from ..io.cells import name_key
 
@@ -50,7 +50,7 @@ def score_classes(rows: Rows, positions: Sequence[int], declared: Coded | None) 
         ids := [c for c in first if name_key(c) in ("id", "index", "unnamed: 0")]
     ):
         raise InputError(f"The scores have a column {ids[0]!r}. Drop it, or list it in classes=.")
-    classes = declared or Coded(source, "truth", np.arange(0), declared_classes(first, source))
+    classes = declared or declared_column(first, source)
     for position in positions:
         _check_fits(rows, position, classes.values)
         own = _own_classes(rows, position)

@@ -6,18 +6,17 @@
 __all__ = ['Total', 'add_up_batches']
 
 # %% ../../nbs/core/streaming.ipynb #45fd8ee7
-from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from .counts import DROPPED, Counts, blank_notes, check_mode
+from .counts import DROPPED, Counts, blank_notes, check_mode, find_blanks
 from .engines import batches
 from .frames import Argument, Rows, Source, gather, lazy_columns
 from .inputs import FloatArray, IntArray, Missing, Values
-from .labels import BLANK, Coded, code_classes, code_column, declared_classes, sort_key
+from .labels import BLANK, Coded, code_classes, code_column, declared_column, sort_key
 from ..errors import InputError, check_limit
 from ..progress import progress
 
@@ -33,11 +32,12 @@ class _Stream:
     source: Source
     counts: Values
     missing: Missing
-    used: int = 0
+    used: float = 0  # rows
+    dropped: float = 0
+    tolerated: float = 0  # missing answers
     numbers: dict[Hashable, int] = field(default_factory=dict)
-    labels: dict[int, set[Hashable]] = field(default_factory=dict)
+    labels: dict[int, set[Hashable]] = field(default_factory=dict)  # by column
     names: list[str] = field(default_factory=list)
-    blanks: Counter[int] = field(default_factory=Counter)  # by column
 
     def _numbered(self, place: int, column: Coded) -> IntArray:
         self.labels.setdefault(place, set()).update(column.values)
@@ -49,46 +49,47 @@ class _Stream:
     def _table(self, rows: Rows) -> Counts:
         pairs = zip(rows.arrays, rows.names, self.arguments, strict=True)
         columns = [code_column(array, name, argument.role) for array, name, argument in pairs]
-        usable = rows.weights > 0
-        for column in (own for own in columns if own.role == "truth"):
-            usable &= column.codes != BLANK
-        for place, column in enumerate(columns):
-            counted_rows = (
-                usable if column.role != "truth" and self.missing != "raise" else rows.weights > 0
+        blanks = find_blanks(columns, rows.weights, self.missing, pairwise=True)
+        if blanks.barred and self.missing != "drop":
+            name = blanks.barred[0][0].name
+            raise InputError(
+                f'{name} is missing in some rows. Pass missing="drop" to leave those out.'
             )
-            self.blanks[place] += int(rows.weights[(column.codes == BLANK) & counted_rows].sum())
-        self.names, self.used = rows.names, self.used + int(rows.weights[usable].sum())
-        codes = np.array([self._numbered(n, own.keeping(usable)) for n, own in enumerate(columns)])
-        arrays = (None,) * len(codes)
+        self.names, weights = rows.names, rows.weights[blanks.keep]
+        self.used += weights.sum()
+        self.dropped += blanks.dropped
+        self.tolerated += blanks.tolerated
+        codes = [self._numbered(n, own.keeping(blanks.keep)) for n, own in enumerate(columns)]
         return Counts(
-            tuple(rows.names), codes, arrays, rows.weights[usable], None, (), False, None, (), ()
+            names=tuple(rows.names),
+            codes=np.array(codes),
+            arrays=(None,) * len(codes),
+            weights=weights,
+            positions=None,
+            classes=(),
+            declared=False,
+            clusters=None,
+            groups=(),
+            notes=(),
         )
 
     def add_up(self, total: Total) -> Any:
-        self.blanks, self.used, found = Counter(), 0, np.zeros(())
-        wanted = lazy_columns(self.arguments, self.source, self.counts)
+        self.used = self.dropped = self.tolerated = 0
+        found, wanted = np.zeros(()), lazy_columns(self.arguments, self.source, self.counts)
         for batch in progress(batches(self.source.frame, wanted), "reading batches"):
             table = self._table(gather(self.arguments, Source(batch, tuple(wanted)), self.counts))
-            self._refuse_blanks()
             found = found + total(table) if len(table.weights) else found
         if not self.used:
             raise InputError("data has no rows with a true class and a count. Give at least one.")
         return found
 
-    def _refuse_blanks(self) -> None:
-        for place, argument in enumerate(self.arguments):
-            is_allowed = self.missing == "drop" or (
-                self.missing == "wrong" and argument.role != "truth"
-            )
-            if self.blanks[place] and not is_allowed:
-                raise InputError(
-                    f'{self.names[place]} is missing in some rows. Pass missing="drop" to leave '
-                    "those out."
-                )
-
-    def notes(self) -> list[str]:
-        lost = sum(self.blanks[n] for n, own in enumerate(self.arguments) if own.role == "truth")
-        return blank_notes(lost, sum(self.blanks.values()) - lost, self.missing)
+    def seen(self) -> list[Coded]:
+        """Each column, with one row for each of its labels."""
+        labels = (sorted(own, key=sort_key) for own in self.labels.values())
+        return [
+            Coded(name, argument.role, np.arange(len(own)), own)
+            for name, argument, own in zip(self.names, self.arguments, labels, strict=True)
+        ]
 
 
 def add_up_batches(
@@ -104,17 +105,8 @@ def add_up_batches(
     check_mode(missing, modes)
     stream = _Stream(arguments, source, counts, missing)
     found = stream.add_up(total)
-    columns = [
-        Coded(
-            name, own.role, np.arange(len(stream.labels[n])), sorted(stream.labels[n], key=sort_key)
-        )
-        for n, (name, own) in enumerate(zip(stream.names, arguments, strict=True))
-    ]
-    declared = (
-        None
-        if classes is None
-        else Coded("classes", "truth", np.arange(0), declared_classes(classes, "classes"))
-    )
+    columns = stream.seen()
+    declared = None if classes is None else declared_column(classes, "classes")
     codes, _, merges = code_classes(columns, declared)
     pairs = zip(columns, codes, strict=True)
     final = {
@@ -125,4 +117,4 @@ def add_up_batches(
     if len(set(final.values())) < len(final):
         stream.numbers = final
         found = stream.add_up(total)
-    return found, (*stream.notes(), *merges)
+    return found, (*blank_notes(stream.dropped, stream.tolerated, missing), *merges)

@@ -23,28 +23,26 @@ def _range(column: Array) -> tuple[int, int] | None:
     if column.ndim != 1 or column.dtype.kind not in "iu":
         return None
     low, high = int(column.min()), int(column.max())
-    return (
-        (low, high - low + 1) if high - low < _WIDEST and -(2**31) < low <= high < 2**31 else None
-    )
+    is_narrow = high - low < _WIDEST and -(2**31) < low <= high < 2**31
+    return (low, high - low + 1) if is_narrow else None
 
 
 def _digits(column: Array, most: int) -> tuple[IntArray, int, Array] | None:
     """The column as whole numbers from some least one, and the label that each stands for."""
     if found := _range(column):
         return (column, found[0], np.arange(found[1]) + found[0]) if found[1] <= most else None
+    if column.ndim != 1 or column.dtype.kind not in "bOU":
+        return None
     try:
-        if (
-            column.ndim != 1
-            or column.dtype.kind not in "bOU"
-            or len(set(column[:500])) > min(most, 250)
-        ):
+        if len(set(column[:500])) > min(most, 250):
             return None
         codes, labels = pd.factorize(column)
     except TypeError:
         return None
     is_plain = len(labels) <= most and all(isinstance(own, np.bool_ | int | str) for own in labels)
-    has_blanks = not is_plain or codes.min() < 0 or not all(str(own).strip() for own in labels)
-    return None if has_blanks else (codes, 0, np.asarray(labels))
+    if not is_plain or codes.min() < 0 or not all(str(own).strip() for own in labels):
+        return None
+    return codes, 0, np.asarray(labels)
 
 
 def tally(columns: Sequence[Array]) -> tuple[list[Array], FloatArray] | None:
@@ -82,9 +80,8 @@ def code_whole_numbers(
     columns: Sequence[Array], roles: Sequence[str]
 ) -> tuple[IntArray, list[Hashable]] | None:
     """The class numbers of columns of whole numbers, and the classes."""
-    if not set(roles) <= {"truth", "answer", "rating"} or any(
-        own.dtype.kind not in "iu" or own.ndim > 1 for own in columns
-    ):
+    are_whole = all(own.dtype.kind in "iu" and own.ndim == 1 for own in columns)
+    if not are_whole or not set(roles) <= {"truth", "answer", "rating"}:
         return None
     codes, ranges = np.empty((len(columns), len(columns[0])), dtype=np.int32), []
     for row, column in zip(codes, columns, strict=True):
