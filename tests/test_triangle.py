@@ -217,3 +217,14 @@ def test_missing_verdicts_cannot_hide_a_bias():
 
     broken = frame.assign(probe="padding", verdict=frame["verdict"].mask(frame["quirk"] > 0.2))
     assert by_test(pd.concat([frame, broken])).loc["padding", "status"] == "fail"
+
+
+def test_columns_in_different_orders_are_not_paired_by_position():
+    # By name the two agree on all four answers, and by position on none.
+    gold = pd.Series([1, 1, 0, 0], index=list("abcd"))
+    with pytest.raises(el.InputError, match="same index labels in different rows"):
+        el.calibration_triangle({"gold": gold, "verdict": gold[::-1]})
+    with pytest.raises(el.InputError, match="same index labels in different rows"):
+        el.run_judge(str, {"gold": gold, "answer": gold[::-1].astype(str)})
+    aligned = {"gold": gold, "verdict": gold[::-1].reindex(gold.index)}
+    assert el.calibration_triangle(aligned).judge_agreement.agreement == 1

@@ -17,11 +17,11 @@ from itertools import product
 from typing import Any
 
 from ..core.estimate import json_ready
-from ..core.frames import open_data
-from ..core.inputs import as_array, as_list
+from ..core.inputs import as_list
 from ..core.labels import plain
 from ..errors import InputError, listed
 from ..io.judge_log import COLUMNS, Record
+from .layout import as_columns
 from .replies import read_reply
 
 # %% ../../nbs/judges/calls.ipynb #d1d4bfe8
@@ -71,10 +71,7 @@ def _rows(items: Any) -> list[Any]:
         return list(items)
     if getattr(items, "ndim", 2) == 1:
         return list(items)
-    source = open_data(items, "items").collected()
-    columns = {str(n): as_array(source.column(n), f"items[{n!r}]").tolist() for n in source.names}
-    if len(set(map(len, columns.values()))) > 1:
-        raise InputError("The columns of items differ in length. Give a value for each item.")
+    columns = {str(name): array.tolist() for name, array in as_columns(items, "items").items()}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -147,13 +144,11 @@ class Plan:
         are_texts = all(isinstance(row, str) for row in rows)
         rows = [{self.answers[0]: row} for row in rows] if are_texts else rows
         rows = [_checked(row, number, self.answers) for number, row in enumerate(rows)]
-        if not any("item" in row for row in rows):
-            numbered = [row | {"item": number} for number, row in enumerate(rows)]
-        else:
-            numbered = list(rows)
+        has_ids = any("item" in row for row in rows)
+        numbered = rows if has_ids else [row | {"item": number} for number, row in enumerate(rows)]
         names = [(_label(row, "item"), _label(row, "system")) for row in numbered]
         _check_names(names)
-        identities = names if any("item" in row for row in rows) else _by_content(rows)
+        identities = names if has_ids else _by_content(rows)
         variants = [(run, None) for run in range(1, self.repeats + 1)]
         orders = ["original", "swapped"][: 1 + self.swap] if self.pairwise else [None]
         return [

@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..core.frames import open_data
-from ..core.inputs import Data, as_array, check_aligned
+from ..core.inputs import Data
 from ..errors import InputError, listed
 from ..io.cells import cell_text, find_column, missing_words, name_key
 from ..io.joining import check_keys, item_facts, merge_spellings, widen
 from ..io.tables import read_text_table, typed_frame, with_index
 from ..io.trials import read_trials, trial_files
+from ..judges.layout import are_paths, as_columns
 from .options import Options
 
 # %% ../../nbs/report/loading.ipynb #ab339579
@@ -38,12 +38,7 @@ class Loaded:
 
 
 def _as_pandas(data: Data) -> pd.DataFrame:
-    source = open_data(with_index(data) if isinstance(data, pd.DataFrame) else data).collected()
-    columns = {name: source.column(name) for name in source.names}
-    check_aligned([(repr(name), column) for name, column in columns.items()])
-    arrays = {name: as_array(column, f"column {name!r}") for name, column in columns.items()}
-    if len({len(array) for array in arrays.values()}) > 1:
-        raise InputError("data has columns of unequal length. Give each a row for each item.")
+    arrays = as_columns(with_index(data) if isinstance(data, pd.DataFrame) else data)
     return pd.DataFrame({name: a if a.ndim == 1 else list(a) for name, a in arrays.items()})
 
 
@@ -70,6 +65,10 @@ def _fact_names(options: Options, frame: pd.DataFrame) -> list[str]:
     return [name for name in dict.fromkeys(map(str, found)) if name != str(options.item)]
 
 
+def _truth_only_notes(files: list[str]) -> list[str]:
+    return [f"Found no answers in {listed(files)}; used it for the truth only."] if files else []
+
+
 def _from_long(tables: dict[str, pd.DataFrame], options: Options) -> Loaded:
     needed = ["item", "system", "answer"]
     item, system, answer = (str(getattr(options, option)) for option in needed)
@@ -82,10 +81,8 @@ def _from_long(tables: dict[str, pd.DataFrame], options: Options) -> Loaded:
         )
         for name, frame in tables.items()
     }
-    long, stacked = (
-        pd.concat([parts[name] for name in answering], ignore_index=True),
-        pd.concat(parts.values()),
-    )
+    long = pd.concat([parts[name] for name in answering], ignore_index=True)
+    stacked = pd.concat(parts.values())
     # An item that is shown under several conditions counts once in each.
     condition = str(options.condition)
     keys = (
@@ -98,8 +95,7 @@ def _from_long(tables: dict[str, pd.DataFrame], options: Options) -> Loaded:
         if fact in wide:
             raise InputError(f"The system {fact!r} has the name of a column. Rename it.")
         wide = wide.join(item_facts(stacked, [item], fact), on=item)
-    if others := [name for name in tables if name not in answering]:
-        notes.append(f"Found no answers in {listed(others)}; used it for the truth only.")
+    notes += _truth_only_notes([name for name in tables if name not in answering])
     return Loaded(wide, asked, notes)
 
 # %% ../../nbs/report/loading.ipynb #de59f66f
@@ -138,14 +134,9 @@ def _from_files(tables: dict[str, pd.DataFrame], options: Options) -> Loaded:
             label = str(column) if is_unique else name if part.shape[1] == 1 else f"{name}/{column}"
             if label in columns or label == item:
                 raise InputError(f"Two columns would be named {label!r}. Rename the file {name!r}.")
-            columns[label], asked[label] = (
-                part[column].astype(object).reindex(items),
-                items.isin(part.index),
-            )
-    without = [name for name, part in own.items() if not part.shape[1]]
-    notes = (
-        [f"Found no answers in {listed(without)}; used it for the truth only."] if without else []
-    )
+            columns[label] = part[column].astype(object).reindex(items)
+            asked[label] = items.isin(part.index)
+    notes = _truth_only_notes([name for name, part in own.items() if not part.shape[1]])
     return Loaded(
         pd.DataFrame(columns, items).reset_index(), pd.DataFrame(asked, index=items), notes
     )
@@ -219,9 +210,9 @@ def _are_trials(names: list[Hashable], options: Options) -> bool:
 
 def load(data: Data, options: Options) -> Loaded:
     """A frame, a file, several files or a folder of trials, as one wide table."""
-    given = data if isinstance(data, list | tuple) else [data]
-    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+    if not are_paths(data):
         return _from_frame(data, options)
+    given = data if isinstance(data, list | tuple) else [data]
     paths = [Path(path).expanduser() for path in given]
     if options.item is not None and any(map(os.path.isdir, paths)):
         paths = trial_files(paths)  # the CSV files in it, whatever they hold
