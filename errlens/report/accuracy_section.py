@@ -37,10 +37,8 @@ def _finding(evidence: Evidence, scores: dict[str, Estimate]) -> str:
     lead = estimate(
         difference(sides[0], sides[1], evidence.table.weights), evidence.table, LEVEL, SEED
     )
-    points, kind = (
-        percent(lead, " points"),
-        "model" if evidence.humans and evidence.models else "system",
-    )
+    points = percent(lead, " points")
+    kind = "model" if evidence.humans and evidence.models else "system"
     if lead.ci.low > 0:
         return (
             f"{best} is the most accurate {kind}, at {percent(scores[best])}. "
@@ -66,10 +64,7 @@ def _chance_findings(evidence: Evidence, scores: dict[str, Estimate]) -> list[st
 
 
 def _draw(scores: dict[str, Estimate], ax: Axes | None) -> Axes:
-    ax, values = (
-        new_axes(ax, rows_size(len(scores), 7)),
-        scores.values(),
-    )
+    ax, values = new_axes(ax, rows_size(len(scores), 7)), scores.values()
     draw_intervals(ax, values, [v.ci.low for v in values], [v.ci.high for v in values], BLUE)
     label_rows(ax, list(scores))
     ax.set(xlabel="accuracy", ylabel=f"{len(scores):,} systems" if len(scores) > MOST_TICKS else "")

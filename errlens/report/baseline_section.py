@@ -121,22 +121,14 @@ def _details(name: str, result: Flips) -> list[Table | Picture]:
     ]
     first = f" (the first {MOST_ROWS} of {len(broken):,})" if len(broken) > MOST_ROWS else ""
     header = ["true class", "items", "fixed", "broken", "change", "p, allowing for all classes"]
-    return [
+    blocks: list[Table | Picture] = [
         Picture(f"What {name} fixed and broke in each class, most damaged first.", result.plot),
         Table(f"{name} by class", header, classes),
-        *(
-            [
-                Table(
-                    f"What {name} broke{first}",
-                    ["item, or row from 0", "truth", "answer"],
-                    rows,
-                    names=3,
-                )
-            ]
-            if rows
-            else []
-        ),
     ]
+    if rows:
+        header = ["item, or row from 0", "truth", "answer"]
+        blocks.append(Table(f"What {name} broke{first}", header, rows, names=3))
+    return blocks
 
 
 def _records(name: str, baseline: str, result: Flips) -> list[Record]:

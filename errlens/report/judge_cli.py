@@ -66,10 +66,8 @@ def _add_reading(judge: argparse.ArgumentParser) -> None:
 
 
 def _add_standards(judge: argparse.ArgumentParser) -> None:
-    group, own = (
-        judge.add_argument_group("the checks"),
-        inspect.signature(calibration_triangle).parameters,
-    )
+    group = judge.add_argument_group("the checks")
+    parameters = inspect.signature(calibration_triangle).parameters
     group.add_argument(
         "--mode",
         choices=["compare", "product"],
@@ -84,7 +82,7 @@ def _add_standards(judge: argparse.ArgumentParser) -> None:
         group.add_argument(
             f"--{name.replace('_', '-')}",
             type=float,
-            default=own[name].default,
+            default=parameters[name].default,
             metavar="X",
             help=what,
         )
@@ -149,7 +147,6 @@ def draw_sheet(arguments: argparse.Namespace) -> str:
     )
     next_step = (
         f"Wrote {arguments.out}. Fill in its column 'gold' with pass or fail, a score, or A, "
-        "B or tie. "
-        "Then run this command with --gold and the sheet in place of --sample and --out."
+        "B or tie. Then run this command with --gold and the sheet in place of --sample and --out."
     )
     return "\n".join(bullets([*sheet.attrs["notes"], next_step]))

@@ -97,7 +97,7 @@ class CalibrationTriangle(Document):
         }
 
     def __repr__(self) -> str:
-        lines = [self._summary, *bullets(self.findings[: len(self.findings) - 3])]
+        lines = [self._summary, *bullets(self.findings[: -len(self.checks)])]
         for check in self.checks:
             statuses = ("void" if check.void else trial.status for trial in check._trials)
             tests = [
@@ -110,16 +110,14 @@ class CalibrationTriangle(Document):
 # %% ../../nbs/report/judge_report.ipynb #04089ffb
 def _conclusion(checks: tuple[Check, ...]) -> str:
     def named(*statuses: str) -> str:
-        return " and ".join(check.name for check in checks if check.status in statuses)
+        names = [check.name for check in checks if check.status in statuses]
+        return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 2 else names)
 
     if failed := named("fail"):
         voided = any(check.void for check in checks) * " That voids what follows it."
         return f"Don't rely on this judge as it stands: it fails on {failed}.{voided}"
-    if open_ := named("inconclusive", "not tested"):
-        return (
-            "No check failed, but the data can't settle "
-            f"{open_.replace(' and ', ', ', open_.count(' and ') - 1)}."
-        )
+    if unsettled := named("inconclusive", "not tested"):
+        return f"No check failed, but the data can't settle {unsettled}."
     return "The judge passes all three checks, as far as they were tested."
 
 
@@ -165,19 +163,10 @@ def _recorded(found: Examination, layout: Layout, gate: list[str]) -> dict[str, 
 def judge_report(data: Data, options: Mapping[str, Any]) -> CalibrationTriangle:
     """The report, for the arguments of `calibration_triangle` or of the command line."""
     mode, layout, gate = options["mode"], Layout.of(options), _gated(options["gate"])
-    min_kappa = (
-        options["min_kappa"]
-        if options["min_kappa"] is not None
-        else 0.6
-        if mode == "product"
-        else 0.4
-    )
-    found = examine(
-        data,
-        layout,
-        options["sampling"],
-        Standards(mode, options["min_consistency"], min_kappa, options["max_bias"]),
-    )
+    if (min_kappa := options["min_kappa"]) is None:
+        min_kappa = 0.6 if mode == "product" else 0.4
+    standards = Standards(mode, options["min_consistency"], min_kappa, options["max_bias"])
+    found = examine(data, layout, options["sampling"], standards)
     checks = {check.name: check for check in found.checks}
     short = [name for name in gate if checks[name].status != "pass"]
     outcome = f"The gate fails: no pass on {', '.join(short)}." if short else "The gate passes."

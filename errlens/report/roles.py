@@ -8,11 +8,12 @@ __all__ = ['Evidence', 'gather_evidence']
 # %% ../../nbs/report/roles.ipynb #b0137cd5
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ..core.counts import NO_ANSWER, Counts, count_rows
+from ..core.counts import NO_ANSWER, Counts, blank_notes, count_rows
 from ..core.frames import Argument
 from ..core.inputs import Array
 from ..core.labels import BLANK, Coded
@@ -79,14 +80,21 @@ class Evidence:
             notes=(),
         )
 
+    @cached_property
+    def _scored(self) -> dict[str, Counts]:
+        truth = Argument("truth", "truth", self.truth)
+        return {
+            name: count_rows(
+                [truth, Argument(name, "scores", frame.to_numpy())],
+                classes=list(frame),
+                cluster=self.clusters,
+            )
+            for name, frame in self.scores.items()
+        }
+
     def scored(self, name: str) -> Counts:
         """The table of the truth and one system's probabilities."""
-        frame = self.scores[name]
-        arguments = [
-            Argument("truth", "truth", self.truth),
-            Argument(name, "scores", frame.to_numpy()),
-        ]
-        return count_rows(arguments, classes=list(frame), cluster=self.clusters)
+        return self._scored[name]
 
     def of(self, *names: str) -> Counts:
         """The table of the truth and these systems, which another system's typo can't touch."""
@@ -113,9 +121,11 @@ def _usable_rows(
 
 
 def _answer_notes(table: Counts, names: Sequence[str]) -> list[str]:
-    """Blank answers, and answers that are no class: often a typo, or another coding."""
-    notes, truth, answers = [], table.codes[0], table.codes[1:]
+    """The table's notes, then blank answers, and answers that are no class, such as typos."""
+    truth, answers = table.codes[0], table.codes[1:]
     blanks = (answers == NO_ANSWER).sum(axis=1)
+    replaced = blank_notes(0, blanks.sum(), "wrong")  # by a note that says whose they are
+    notes = [note for note in table.notes if note not in replaced]
     if blanks.any():
         most = [
             f"{names[n]!r}: {blanks[n]:,}"
@@ -137,8 +147,12 @@ def _answer_notes(table: Counts, names: Sequence[str]) -> list[str]:
     return notes
 
 # %% ../../nbs/report/roles.ipynb #4c18a575
-def _role_notes(facts: dict[str, Hashable], chosen: Sequence[Sequence[Hashable]]) -> list[str]:
-    systems, people, passed_over = chosen
+def _role_notes(
+    facts: dict[str, Hashable],
+    systems: Sequence[Hashable],
+    people: Sequence[Hashable],
+    passed_over: Sequence[Hashable],
+) -> list[str]:
     models = [name for name in systems if name not in people]
     parts = [f"{name!r} as the {option.split()[0]}" for option, name in facts.items()]
     for noun, names in {"system": models, "human": people}.items():
@@ -196,7 +210,7 @@ def gather_evidence(loaded: Loaded, options: Options) -> Evidence:
     if not coded["truth"].values:
         raise InputError(f"truth: {coded['truth'].name} holds no labels. Check that column.")
     systems, people, unused = choose_systems(frame, options, list(facts.values()), coded["truth"])
-    notes = [*loaded.notes, *_role_notes(facts, [systems, people, unused])]
+    notes = [*loaded.notes, *_role_notes(facts, systems, people, unused)]
     rows, gaps = _usable_rows(loaded, systems, coded["truth"], notes)
     coded = {option: column.keeping(rows) for option, column in coded.items()}
     truth = labels_of(coded["truth"])
@@ -213,7 +227,6 @@ def gather_evidence(loaded: Loaded, options: Options) -> Evidence:
         cluster=clusters,
         missing="wrong",
     )
-    notes += [note for note in table.notes if not note.startswith("Counted")]
     notes += _answer_notes(table, list(answers))
     cautions = _cautions(table, list(answers), len(frame))
     cautions += long_table_cautions(frame, unused) if len(systems) == 1 else []

@@ -96,6 +96,7 @@ def shape_section(evidence: Evidence) -> Section:
     order, blank = ranked(defined), int((attribute.codes == BLANK).sum())
     names = sorted(ranked(biases), key=lambda name: (name != HUMANS, name in evidence.humans))
     rows = [[name, number(biases[name]), f"{biases[name].n:,}"] for name in names]
+    notes = [f"Shape bias leaves out {counted(blank, 'item')} with no attribute."] if blank else []
     return Section(
         title="Shape or texture?",
         explanation=f"On items whose truth differs from {attribute.name}, shape bias is the "
@@ -109,12 +110,5 @@ def shape_section(evidence: Evidence) -> Section:
             *([_picture(table, evidence, order)] if order else []),
             Table("Shape bias", ["system", "shape bias", "items decided by a cue"], rows),
         ],
-        notes=[
-            *(
-                [f"Shape bias leaves out {counted(blank, 'item')} with no attribute."]
-                if blank
-                else []
-            ),
-            *undefined_notes(dict(biases.items())),
-        ],
+        notes=[*notes, *undefined_notes(dict(biases.items()))],
     )

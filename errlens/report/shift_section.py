@@ -62,18 +62,16 @@ def _gathered(evidence: Evidence, loaded: Loaded) -> _Shifted:
     notes, rows = list(loaded.notes), np.ones(len(frame), dtype=bool)
     if absent := [name for name in evidence.models if name not in columns]:
         notes.append(f"It has no answers from {listed(absent)}.")
-    if (
-        loaded.asked is not None
-        and not (rows := np.asarray(loaded.asked[list(columns.values())].all(axis=1))).all()
-    ):
+    if loaded.asked is not None:
+        rows = np.asarray(loaded.asked[list(columns.values())].all(axis=1))
+    if not rows.all():
         notes.append(f"Used only the {counted(rows.sum(), 'item')} that every model was given.")
     known = coded_column(pd.DataFrame({"truth": evidence.truth}), "truth")
-    if scored := [
-        name for name, own in columns.items() if holds_scores(coded_column(frame, own), known)
-    ]:
+    coded = {name: coded_column(frame, column) for name, column in columns.items()}
+    if scored := [name for name, column in coded.items() if holds_scores(column, known)]:
         raise InputError(f"shifted: {listed(scored)} holds scores. Turn them into labels.")
 
-    if silent := [name for name, own in columns.items() if not coded_column(frame, own).values]:
+    if silent := [name for name, column in coded.items() if not column.values]:
         raise InputError(f"shifted: {listed(silent)} has no answers at all. Remove that column.")
 
     def labels(name: Hashable) -> Array:
@@ -86,7 +84,7 @@ def _gathered(evidence: Evidence, loaded: Loaded) -> _Shifted:
         )
     return _Shifted(
         labels(options.truth),
-        {name: labels(column) for name, column in columns.items()},
+        {name: labels_of(column)[rows] for name, column in coded.items()},
         {name: own[rows] for name, own in loaded.scores.items()},
         labels(options.cluster) if has_clusters else None,
         notes,
@@ -122,8 +120,7 @@ def _from_labels(shifted: _Shifted, found: _Found) -> None:
     if shifted.labels < len(shifted.truth):
         how = (
             f"{shifted.labels:,} of the {len(shifted.truth):,} shifted items have labels. "
-            "Taking those for a "
-            "random sample, with the models' votes on the rest"
+            "Taking those for a random sample, with the models' votes on the rest"
         )
     found.findings.append(f"{how}: {_best(estimates)}.")
     found.findings += [f"Caution: {note}" for note in result.notes if "this is wrong" in note]
@@ -194,9 +191,9 @@ def _from_agreement(inside: Answers, shifted: _Shifted, found: _Found) -> None:
 
 def _from_confidence(evidence: Evidence, shifted: _Shifted, found: _Found) -> None:
     estimates = {}
-    for name in (
-        name for name in shifted.answers if name in evidence.scores and name in shifted.scores
-    ):
+    for name in shifted.answers:
+        if name not in evidence.scores or name not in shifted.scores:
+            continue
         before, after = evidence.scores[name], shifted.scores[name]
         if set(before) != set(after):
             raise InputError(
@@ -231,10 +228,8 @@ _NOTHING = (
 
 
 def _table(inside: Answers, found: _Found) -> Table:
-    before, first = (
-        dict(zip(inside.names, inside.scores.mean(axis=1), strict=True)),
-        next(iter(found.columns.values())),
-    )
+    before = dict(zip(inside.names, inside.scores.mean(axis=1), strict=True))
+    first = next(iter(found.columns.values()))
     rows = [
         [
             name,
