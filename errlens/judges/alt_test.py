@@ -40,6 +40,13 @@ from .verdicts import without_failures
 FEWEST_ITEMS = 30
 
 
+def _loss(labels: FloatArray, rest: FloatArray, metric: str) -> FloatArray:
+    """For each item, how badly one rater matches the rest. Lower is better."""
+    if metric == "accuracy":
+        return np.asarray(-(rest == labels).sum(axis=0))
+    return np.asarray(np.nansum((rest - labels) ** 2, axis=0))
+
+
 def _rounds(table: Counts, metric: str) -> FloatArray:
     """For each person and item: 1 if the person does better, −1 if the judge does, 0, or NaN."""
     if metric == "accuracy":
@@ -51,12 +58,7 @@ def _rounds(table: Counts, metric: str) -> FloatArray:
     rounds = np.full(people.shape, np.nan)
     for j, person in enumerate(people):
         rest = np.delete(people, j, axis=0)
-        own, its = (
-            -(rest == side).sum(axis=0)
-            if metric == "accuracy"
-            else np.nansum((rest - side) ** 2, 0)
-            for side in (person, judge)
-        )
+        own, its = (_loss(side, rest, metric) for side in (person, judge))
         played = ~np.isnan(person + judge) & ~np.isnan(rest).all(axis=0)
         rounds[j, played] = np.where(np.isclose(own, its, 1e-9, 0), 0, np.sign(its - own))[played]
     return rounds

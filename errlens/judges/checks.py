@@ -77,9 +77,9 @@ def check_of(
     name: str, trials: Sequence[Trial], untested: Iterable[str], whole: bool = True
 ) -> Check:
     """Unless the tests are `whole`, the best that they can give is inconclusive."""
-    statuses = {trial.status for trial in trials} | (
-        set() if whole or not trials else {"inconclusive"}
-    )
+    statuses = {trial.status for trial in trials}
+    if trials and not whole:
+        statuses.add("inconclusive")
     ranked: list[Status] = ["fail", "inconclusive", "pass"]
     status: Status = next((own for own in ranked if own in statuses), "not tested")
     needs = [trial.remedy for trial in trials if trial.status != "pass" and trial.remedy]
@@ -114,10 +114,10 @@ def within(value: Estimate, margin: float, unit: str, factor: float = 1) -> tupl
     """The same for a bias, of which only a share `factor` reaches the comparison."""
     size, low, high = factor * np.array([value, *value.ci])
     status = STATUS_OF[str(bias_verdict(size, low, high, margin))]
+    if status != "inconclusive":
+        return status, ""
     room = abs(size) if abs(size) > margin else margin - abs(size)
-    return status, more_data(
-        value, (high - low) / 2, room, unit
-    ) if status == "inconclusive" else ""
+    return status, more_data(value, (high - low) / 2, room, unit)
 
 # %% ../../nbs/judges/checks.ipynb #c3a115a6
 @dataclass(frozen=True)

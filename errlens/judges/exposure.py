@@ -11,9 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from errlens.judges.checks import (
-    Case,
-)
+from .checks import Case
 from .length import long_or_short
 
 # %% ../../nbs/judges/exposure.ipynb #dea1eee4

@@ -61,8 +61,8 @@ def _variance(
     nudged = ((1 - nudge) * shares + nudge * (np.arange(len(shares)) == cell) for cell in used)
     influence = (np.array([measure(own) for own in nudged]) - measure(shares)) / nudge
     stratum = np.unique(table.stratum[used], return_inverse=True)[1]
-    weight, first, second = (np.bincount(stratum, shares[used] * influence**k) for k in range(3))
-    within, between = second / weight - (first / weight) ** 2, (first**2 / weight).sum()
+    weight, total, squares = (np.bincount(stratum, shares[used] * influence**k) for k in range(3))
+    within, between = squares / weight - (total / weight) ** 2, (total**2 / weight).sum()
 
     def variance(labels: int) -> float:
         each = allocate(labels, weight * rows) if by_verdict else weight * labels
@@ -171,10 +171,8 @@ def labels_needed(
         The interval's level.
     """
     _check_request(width, measure, sampling, rows, ci)
-    guesses, rule = (
-        {"base_rate": base_rate, "tpr": tpr, "tnr": tnr},
-        Rule(passing, threshold, scale, sides),
-    )
+    guesses = {"base_rate": base_rate, "tpr": tpr, "tnr": tnr}
+    rule = Rule(passing, threshold, scale, sides)
     if verdict is None and gold is None:
         (verdicts, weights), judged = _guessed(guesses, rule), ENDLESS
     elif verdict is None or any(guess is not None for guess in guesses.values()):

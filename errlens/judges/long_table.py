@@ -63,16 +63,14 @@ def _is_swapped(opened: Opened) -> Array:
 def _keyed(opened: Opened) -> pd.DataFrame:
     """For each row: its answer, and which of that answer's verdicts it is."""
     has, size = opened.columns, len(opened.frame)
-    if "item" not in has and (
-        needy := [r for r in ("run", "order", "rubric", "probe") if r in has]
-    ):
+    needy = [role for role in ("run", "order", "rubric", "probe") if role in has]
+    if needy and "item" not in has:
         raise InputError(f"{needy[0]} needs item too: name the column that says what was asked.")
     parts = [_filled(opened, "item", name) for name in has.get("item", [])] or [texts(range(size))]
     rows = pd.DataFrame({"item": ["\t".join(own) for own in zip(*parts, strict=True)]})
-    for role in ("system", "epoch", "cluster"):
-        rows[role] = (
-            _filled(opened, role) if role in has else rows["item"] if role == "cluster" else ""
-        )
+    defaults: dict[str, Any] = {"system": "", "epoch": "", "cluster": rows["item"]}
+    for role, default in defaults.items():
+        rows[role] = _filled(opened, role) if role in has else default
     for role in ("rubric", "probe"):
         rows[role] = texts(opened.column(role)) if role in has else ""
     unaltered = [
@@ -104,17 +102,15 @@ def _check_distinct(rows: pd.DataFrame, opened: Opened) -> None:
     )
     raise InputError(
         f"Item {listed([first['item']])} has {len(alike):,} rows for one verdict. {hint} the "
-        "column "
-        "that tells them apart as item, system, run, order, rubric or probe."
+        "column that tells them apart as item, system, run, order, rubric or probe."
     )
 
 
 def _rubrics(rows: pd.DataFrame, wanted: Any) -> list[str]:
     """Oldest first: by their numbers if they are like v1 and v2, else as they last appear."""
     names = list(rows["rubric"].drop_duplicates(keep="last"))
-    if len({re.sub(r"\d+(\.\d+)*", "0", name) for name in names}) == 1 and not names[0].startswith(
-        "r-"
-    ):
+    forms = {re.sub(r"\d+(\.\d+)*", "0", name) for name in names}
+    if len(forms) == 1 and not names[0].startswith("r-"):  # r- begins a fingerprint
         names.sort(key=lambda name: [int(digits) for digits in re.findall(r"\d+", name)])
     if wanted is None:
         return names
@@ -168,12 +164,10 @@ def long_table(opened: Opened, layout: Layout) -> LongTable:
     for role in ("verdict", "gold"):
         rows[role] = opened.column(role).to_numpy(dtype=object) if role in opened.columns else None
     for role in ("length", "other_length"):
-        own = (
-            [Argument(opened.name(role), "verdict", opened.column(role))]
-            if role in opened.columns
-            else []
-        )
-        rows[role] = read_numbers(count_rows(own), 0) if own else np.nan
+        rows[role] = np.nan
+        if role in opened.columns:
+            lengths = count_rows([Argument(opened.name(role), "verdict", opened.column(role))])
+            rows[role] = read_numbers(lengths, 0)
     if "swapped" in opened.columns:
         if "order" in opened.columns:
             raise InputError("Give order, for a row for each order, or swapped, but not both.")
@@ -193,9 +187,8 @@ def _for_whole_answers(rows: pd.DataFrame, role: str, name: str) -> Any:
     by_answer = rows[role].where(rows["probe"] == "").groupby(rows["answer"])
     if (torn := by_answer.transform("nunique") > 1).any():
         raise InputError(
-            f"{name} differs between the rows of item "
-            f"{listed([rows['item'][torn].iloc[0]])}. It must "
-            "describe the answer, in the original order, however often that was judged."
+            f"{name} differs between the rows of item {listed([rows['item'][torn].iloc[0]])}. "
+            "It must describe the answer, in the original order, however often that was judged."
         )
     return by_answer.transform("first")
 

@@ -13,13 +13,13 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from numbers import Integral
 from threading import Thread
 from typing import Any
 
 import pandas as pd
 
 from ..core.estimate import json_ready
+from ..core.inputs import check_whole
 from ..core.labels import plain
 from ..errors import InputError, InputWarning, counted, listed, warn
 from ..io.judge_log import Record, log_frame, open_log, slot_of
@@ -187,8 +187,7 @@ def _check_request(judge: Any, parse: Any, **numbers: Any) -> None:
     if not callable(judge) or not (parse is None or callable(parse)):
         raise InputError("judge and parse must be functions of one argument.")
     for name, number in numbers.items():
-        if not isinstance(number, Integral) or int(number) < 1:
-            raise InputError(f"{name} must be a whole number from 1 up; got {number!r}.")
+        check_whole(1 if number is True else number, name)
 
 # %% ../../nbs/judges/runner.ipynb #5504ad37
 def run_judge(

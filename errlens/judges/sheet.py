@@ -192,8 +192,7 @@ def _check_answers(labels: Labels, marks: dict[str, str]) -> None:
     ]:
         raise InputError(
             f"{counted(len(changed), 'answer')} in {labels.name}, such as {changed[0]}, "
-            "changed after "
-            "it was drawn. Those labels are for the old answers: draw a new sheet."
+            "changed after it was drawn. Those labels are for the old answers: draw a new sheet."
         )
 
 
@@ -228,9 +227,8 @@ def _checked(labels: Labels, table: LongTable, layout: Layout, marks: dict[str, 
         )
     if strangers:
         notes.append(f"Left out {counted(len(strangers), 'label')} in {name} for other rows.")
-    if (size := labels.facts.get("rows", "")).isdigit() and (
-        skipped := int(size) - len(set(labelled))
-    ) > 0:
+    size = labels.facts.get("rows", "")
+    if size.isdigit() and (skipped := int(size) - len(set(labelled))) > 0:
         notes.append(
             f"{name} lacks {counted(skipped, 'label')}. If the hard rows were skipped, the "
             "judge looks too good."

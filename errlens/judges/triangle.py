@@ -123,9 +123,8 @@ def examine(data: Data, layout: Layout, sampling: str | None, standards: Standar
     verdicts = replace(case.reading, columns=answers[["gold", "verdict"]].to_numpy().T, notes=())
     rows, has_gold = _counted(answers), bool(answers["gold"].notna().any())
     agreement, by_system = None, None
-    with warnings.catch_warnings(
-        action="ignore", category=UndefinedMeasureWarning
-    ):  # the checks say so
+    # The checks themselves say what is undefined.
+    with warnings.catch_warnings(action="ignore", category=UndefinedMeasureWarning):
         if has_gold:
             agreement = agreement_of(verdicts, rows, case.sampling, 0.95, 0)
         if has_gold and answers["system"].nunique() > 1:

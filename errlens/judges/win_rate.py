@@ -47,9 +47,8 @@ def _controlled(won: FloatArray, difference: FloatArray, weights: FloatArray) ->
     d, own = difference[known], weights[known]
     spread = np.sqrt(np.cov(d, fweights=own.astype(int))) if len(set(d)) > 1 else np.inf
     rows = np.array([coarse(won[known], own, 1000), coarse(np.tanh(d / spread), own, 1000)])
-    imaginary = np.array(
-        [[0, 1, 0, 1], [-0.5, -0.5, 0.5, 0.5]]
-    )  # they keep every draw's fit finite
+    # The imaginary rows keep every draw's fit finite.
+    imaginary = np.array([[0, 1, 0, 1], [-0.5, -0.5, 0.5, 0.5]])
     (result, x), position = np.unique(np.hstack([imaginary, rows]), axis=1, return_inverse=True)
     cells = np.full(len(won), UNCOUNTED)
     cells[known] = position.ravel()[4:]
