@@ -20,7 +20,7 @@ from errlens.consistency.mean_consistency import (
     mean_consistency_statistic,
     pairs_with_people,
 )
-from ..core.counts import NO_ANSWER, Counts
+from ..core.counts import NO_ANSWER, Counts, blank_notes
 from ..core.estimate import Estimate, json_ready
 from ..core.frames import Argument, match_names
 from ..core.inputs import Array, FloatArray, Seed
@@ -137,10 +137,8 @@ def _estimates(
     }
     if len(statistics) < len(experiment.sets):
         return {None: absent, **found}
-    return {
-        None: estimate(average(list(statistics.values())), experiment.table, ci, rng, quiet=True),
-        **found,
-    }
+    overall = estimate(average(list(statistics.values())), experiment.table, ci, rng, quiet=True)
+    return {None: overall, **found}
 
 
 Results = Mapping[Hashable, Mapping[str, Mapping[Hashable, Estimate]]]
@@ -180,15 +178,8 @@ class ModelVsHuman(Displayed):
     def to_dict(self) -> dict[str, Any]:
         """Both tables and the notes, ready for JSON."""
         sets = {name: self._frame(name).to_dict("index") for name in self._experiment.sets}
-        return dict(
-            json_ready(
-                {
-                    "overall": self.to_frame().to_dict("index"),
-                    "by_dataset": sets,
-                    "notes": self.notes,
-                }
-            )
-        )
+        overall = self.to_frame().to_dict("index")
+        return dict(json_ready({"overall": overall, "by_dataset": sets, "notes": self.notes}))
 
     def difference(
         self, first: Hashable, second: Hashable, *, ci: float | None = 0.95, rng: Seed = 0
@@ -233,22 +224,27 @@ class ModelVsHuman(Displayed):
 def _included(trials: pd.DataFrame) -> tuple[Array, list[str]]:
     """The rows in the benchmark's conditions, and notes on how these trials depart from it."""
     excluded = {(name, condition_key(c)) for name, own in EXCLUDED_CONDITIONS.items() for c in own}
-    keep = np.array(
-        [
-            pair not in excluded
-            for pair in zip(trials["dataset"], map(condition_key, trials["condition"]), strict=True)
-        ],
-        dtype=bool,
-    )
-    notes = [f"Left out {counted((~keep).sum(), 'image')} in excluded conditions."] * (
-        not keep.all()
-    )
+    pairs = zip(trials["dataset"], map(condition_key, trials["condition"]), strict=True)
+    keep = np.array([pair not in excluded for pair in pairs], dtype=bool)
+    notes = []
+    if not keep.all():
+        notes.append(f"Left out {counted((~keep).sum(), 'image')} in excluded conditions.")
     present = list(trials["dataset"].unique())
     if absent := [name for name in EXCLUDED_CONDITIONS if name not in present]:
         notes.append(f"This isn't the whole benchmark: it lacks {listed(absent, 3)}.")
     if unknown := [name for name in present if name not in EXCLUDED_CONDITIONS]:
         notes.append(f"Kept every condition of {listed(unknown, 3)}, which the benchmark lacks.")
     return keep, notes
+
+
+def _recount_blanks(table: Counts) -> Counts:
+    """A system that took no part in a data set has no missing answers there."""
+    blank, datasets = table.codes == NO_ANSWER, table.groups[1]
+    by_set = (blank[:, datasets.codes == code] for code in range(len(datasets.values)))
+    missed = sum(own[~own.all(axis=1)].sum() for own in by_set)
+    overcount = blank_notes(0, blank.sum(), "wrong")
+    others = [note for note in table.notes if note not in overcount]
+    return replace(table, notes=(*others, *blank_notes(0, missed, "wrong")))
 
 
 def _experiment(trials: pd.DataFrame, humans: Any) -> _Experiment:
@@ -259,25 +255,37 @@ def _experiment(trials: pd.DataFrame, humans: Any) -> _Experiment:
     )
     if HUMANS in names:
         raise InputError(f"A system is named {HUMANS!r}, as the people's row is. Rename it.")
-    table = table.rows(np.argsort(table.groups[1].codes, kind="stable"))
+    table = _recount_blanks(table.rows(np.argsort(table.groups[1].codes, kind="stable")))
     datasets = table.groups[1]
     sets = {name: table.rows(datasets.codes == code) for code, name in enumerate(datasets.values)}
     columns = {name: column for column, name in enumerate(names, 1)}
     return _Experiment(sets, table, columns, match_names(names, humans, "humans"))
 
 
-def _blank_notes(experiment: _Experiment) -> list[str]:
+def _many_blanks_notes(experiment: _Experiment) -> list[str]:
     """People time out now and then. Many blanks suggest images that were never shown."""
-    notes, total = [], 0.0
+    notes = []
     for dataset, rows in experiment.sets.items():
         blank = (rows.codes == NO_ANSWER).mean(axis=1)
-        total += blank[blank < 1].sum() * len(rows.weights)
-        if names := [
-            name for name, column in experiment.columns.items() if 0.2 < blank[column] < 1
-        ]:
+        names = [name for name, column in experiment.columns.items() if 0.2 < blank[column] < 1]
+        if names:
             notes.append(f"In {dataset!r}, {listed(names)} left many blanks, which count as wrong.")
             warn(notes[-1], InputWarning)
-    return [f"Counted {counted(round(total), 'missing answer')} as wrong.", *notes] if total else []
+    return notes
+
+
+def _kappa_notes(results: Results, table: Counts) -> list[str]:
+    """Why an overall κ is undefined, and what limits κ in each data set."""
+    kappas = {system: row["error_consistency"] for system, row in results.items()}
+    in_sets = {
+        f"In {dataset!r}: {note}"
+        for own in kappas.values()
+        for dataset, kappa in own.items()
+        for note in kappa.notes
+        if dataset is not None and not np.isnan(kappa) and note not in table.notes
+    }
+    overall = {system: own[None] for system, own in kappas.items()}
+    return [*undefined_notes(overall), *sorted(in_sets)]
 
 
 @with_shared_keywords
@@ -306,17 +314,6 @@ def model_vs_human(
         s: {measure: _estimates(experiment, s, measure, ci, rng) for measure in _MEASURES}
         for s in progress(systems, "systems")
     }
-    notes += [note for note in experiment.table.notes if not note.startswith("Counted")]
-    notes += _blank_notes(experiment)
-    notes += undefined_notes(
-        {system: results[system]["error_consistency"][None] for system in systems}
-    )
-    own_notes = {
-        (name, note)
-        for row in results.values()
-        for name, kappa in row["error_consistency"].items()
-        for note in kappa.notes[len(experiment.table.notes) :]
-        if name is not None and not np.isnan(kappa)
-    }
-    notes += sorted(f"In {name!r}: {note}" for name, note in own_notes)
+    notes += [*experiment.table.notes, *_many_blanks_notes(experiment)]
+    notes += _kappa_notes(results, experiment.table)
     return ModelVsHuman(tuple(notes), results, experiment)

@@ -132,32 +132,33 @@ def plot_error_consistency(
 _MOST_CLASSES = 30
 
 
-def draw_confusion_difference(table: Counts, names: Sequence[object], ax: Axes | None) -> Axes:
-    """The difference between two systems' shares of each confusion."""
+def _confusion_gaps(table: Counts) -> tuple[FloatArray, list[Hashable]]:
+    """The gaps in points, by true class and answer, and the classes that they are for."""
     errors = error_cells(table, by_answer=True)
     totals = np.bincount(errors.cells + 1, table.weights, len(errors.first) + 1)[1:].astype(float)
     first, second = errors.split(totals)
     if not first.any() or not second.any():
         raise InputError("A system gave no wrong answer, so it has no confusions to draw.")
-    gaps, places = (
-        first / first.sum() - second / second.sum(),
-        np.divmod(errors.kinds, len(table.classes)),
-    )
+    gaps = first / first.sum() - second / second.sum()
+    places = np.divmod(errors.kinds, len(table.classes))  # each gap's true class and answer
     by_size = np.column_stack(places)[np.argsort(-np.abs(gaps), kind="stable")].ravel()
     shown = sorted(list(dict.fromkeys([*by_size, *range(len(table.classes))]))[:_MOST_CLASSES])
     inside, grid = np.isin(places, shown).all(axis=0), np.zeros((len(shown), len(shown)))
     grid[tuple(np.searchsorted(shown, place[inside]) for place in places)] = 100 * gaps[inside]
-    ax = new_axes(ax, matrix_size([table.classes[code] for code in shown]))
+    return grid, [table.classes[code] for code in shown]
+
+
+def draw_confusion_difference(table: Counts, names: Sequence[object], ax: Axes | None) -> Axes:
+    """The difference between two systems' shares of each confusion."""
+    grid, shown = _confusion_gaps(table)
+    ax = new_axes(ax, matrix_size(shown))
     reach = np.abs(grid).max() or 1
     image = ax.imshow(grid, cmap=DIVERGING, vmin=-reach, vmax=reach, interpolation="none")
     ax.figure.colorbar(image, ax=ax, shrink=0.8, label="gap in share of errors (points)")
-    label_rows(ax, [table.classes[code] for code in shown])
-    label_columns(ax, [table.classes[code] for code in shown])
-    part = (
-        f" ({len(shown)} of {len(table.classes):,} classes)"
-        if len(shown) < len(table.classes)
-        else ""
-    )
+    label_rows(ax, shown)
+    label_columns(ax, shown)
+    total = len(table.classes)
+    part = f" ({len(shown)} of {total:,} classes)" if len(shown) < total else ""
     ax.set(xlabel=f"answer{part}", ylabel="true class")
     ax.set_title(
         f"orange: more of {plot_text(names[0])}\npurple: more of {plot_text(names[1])}", fontsize=10
@@ -206,10 +207,8 @@ def draw_shape_bias(table: Counts, names: Sequence[Hashable], ax: Axes | None) -
         raise InputError("shape and texture never differ, so there is no bias to draw.")
     by_class = by_class[by_class.mean().sort_values(ascending=False).index]
     ax = new_axes(ax, rows_size(max(by_class.shape[1], 8), 7.5))
-    colours, markers = (
-        cycle([BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, GREY]),
-        cycle("osD^v<>Pp"),
-    )
+    colours = cycle([BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, GREY])
+    markers = cycle("osD^v<>Pp")
     handles = []
     for row, bias, colour, marker in zip(
         by_class.to_numpy(), biases, colours, markers, strict=False

@@ -86,7 +86,7 @@ def class_level_statistic(table: Counts) -> Statistic:
 
     undefined = "neither system gave a wrong answer"
     return error_statistic(
-        "class_level_error_similarity", table, errors, similarity, undefined, True
+        "class_level_error_similarity", table, errors, similarity, undefined, is_similarity=True
     )
 
 
