@@ -250,3 +250,30 @@ def test_scores_for_every_item_and_labels_for_a_few():
     right = after.drop(columns="id").idxmax(axis=1)[:100] == labels["truth"]
     assert shifted_values(report, "estimate_with_labels") == approx({"m": right.mean()})
     assert "100 of the 500" in report.findings[0]
+
+
+def backtest_with_probabilities(truth, after, **options):
+    before = {"mlp_64_8": el.datasets.load_digits_probabilities()["mlp_64_8"]}
+    given = {"id_proba": before, "ood_proba": {"mlp_64_8": after}, "sizes": [], **options}
+    return el.backtest(Y, BEFORE, truth, AFTER, **given).estimates.loc["mlp_64_8"]
+
+
+def test_backtest_checks_probabilities_on_the_labelled_rows_and_uses_them_all():
+    after = el.datasets.load_digits_probabilities("noisy")["mlp_64_8"]
+    half = NOISY["truth"].where(NOISY.index < 250)
+    found = backtest_with_probabilities(half, after, missing="drop")
+    assert found["average_confidence"] == approx(after.max(axis=1).mean())
+    with pytest.raises(el.InputError, match=r"ood_proba\['mlp_64_8'\] doesn't give"):
+        backtest_with_probabilities(NOISY["truth"], after.to_numpy()[::-1])
+    with pytest.raises(el.InputError, match="another order"):
+        backtest_with_probabilities(NOISY["truth"], after.iloc[:, ::-1])
+    with pytest.raises(el.InputError, match="ood_proba"):
+        backtest_with_probabilities(NOISY["truth"], after[:100])
+
+
+def test_backtest_repeats_is_a_whole_number():
+    for repeats in (1, np.int64(1), True):
+        el.backtest(Y, BEFORE, NOISY["truth"], AFTER, sizes=[3], repeats=repeats)
+    for repeats in (0, 1.0, False, "1"):
+        with pytest.raises(el.InputError, match="repeats must be a whole number"):
+            el.backtest(Y, BEFORE, NOISY["truth"], AFTER, repeats=repeats)

@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.estimate import json_ready
-from ..core.inputs import Array, Missing, Seed, Values, as_list
+from ..core.frames import Argument
+from ..core.inputs import Array, Missing, Seed, Values, as_list, check_whole
 from ..core.plotting import BLUE, Axes, label_rows, new_axes, rows_size
 from ..core.results import Displayed
 from ..errors import InputError, listed
@@ -32,9 +33,11 @@ from errlens.shift.answers import (
     with_shift_keywords,
 )
 from errlens.shift.confidence import (
+    Confidences,
     confidence_difference,
+    confidences_of,
+    count_scores,
     mean_confidence,
-    read_confidences,
     thresholded_confidence,
 )
 from .naive_agreement import mean_agreement
@@ -131,11 +134,27 @@ def _by_model(given: Any, names: Sequence[Hashable], argument: str) -> dict[Hash
     return own
 
 
-def _check_answers(proba: Values, truth: Values, accuracy: float, name: str, **how: Any) -> None:
-    how["scaled"] = False
-    own = read_confidences(truth, proba, proba, **how)
-    if abs(own.right.mean() - accuracy) > 0.05:
-        raise InputError(f"{name} doesn't give that model's answers. Check its rows and classes.")
+def _confidences(
+    truths: Sequence[Values],
+    probas: Sequence[Values],
+    *,
+    classes: Values,
+    logits: bool,
+    scaled: bool,
+    missing: Missing,
+) -> tuple[Confidences, list[float]]:
+    """One model's confidences, and the accuracy of its most probable class on each set."""
+    first, second = (
+        [Argument(f"{side}_true", "truth", truth), Argument(f"{side}_proba", "scores", proba)]
+        for side, truth, proba in zip(("id", "ood"), truths, probas, strict=True)
+    )
+    inside = count_scores(*first, classes=classes, missing=missing)
+    # The methods don't see the shifted labels, so a row that lacks one still counts for them.
+    shifted = count_scores(*second, classes=classes, missing=missing, partial_truth=True)
+    if shifted.classes != inside.classes:  # refuse columns that can't be for the same classes
+        count_scores(second[1], classes=inside.classes, missing=missing)
+    own, truth = confidences_of(inside, shifted, logits, scaled), shifted.codes[0]
+    return own, [own.right.mean(), (own.shifted_answers == truth)[truth >= 0].mean()]
 
 
 def _from_confidence(
@@ -148,16 +167,18 @@ def _from_confidence(
     ]
     positions_of(list(probas[0]), list(probas[1]), "ood_proba")
     for name in progress(probas[0], "models"):
-        for side, truth, proba, argument in zip(sides, truths, probas, arguments, strict=True):
-            accuracy = side.scores[names.index(name)].mean()
-            _check_answers(proba[name], truth, accuracy, f"{argument}[{name!r}]", **how)
-        own = read_confidences(truths[0], probas[0][name], probas[1][name], **how)
+        own, accuracies = _confidences(truths, [proba[name] for proba in probas], **how)
+        for side, accuracy, argument in zip(sides, accuracies, arguments, strict=True):
+            if abs(side.scores[names.index(name)].mean() - accuracy) > 0.05:
+                raise InputError(
+                    f"{argument}[{name!r}] doesn't give that model's answers. "
+                    "Check its rows and classes."
+                )
         rows[name] = {
             "average_confidence": mean_confidence(own, None),
             "doc": confidence_difference(own, None),
-        }
-        rows[name] |= {
-            f"atc_{score}": thresholded_confidence(own, score, None) for score in ("max", "entropy")
+            "atc_max": thresholded_confidence(own, "max", None),
+            "atc_entropy": thresholded_confidence(own, "entropy", None),
         }
     return pd.DataFrame.from_dict(rows, orient="index", dtype=float)
 
@@ -178,24 +199,19 @@ def _other_scores(scores: Any, estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _groups(architectures: Any, names: list[Hashable]) -> list[Array]:
+    given = _by_model({} if architectures is None else architectures, names, "architectures")
     members = defaultdict(list)
-    for name, architecture in _by_model(
-        {} if architectures is None else architectures, names, "architectures"
-    ).items():
+    for name, architecture in given.items():
         members[architecture].append(names.index(name))
     return [np.array(own) for own in members.values()]
 
 
-def _sizes(sizes: Any, repeats: object, models: int) -> list[int]:
-    wanted = (
-        [size for size in (3, 4, 5, 6, 8, 12, 20, 40, 80) if size < models] + [models]
-        if sizes is None
-        else as_list(sizes)
-    )
+def _sizes(sizes: Any, models: int) -> list[int]:
+    if sizes is None:
+        return [size for size in (3, 4, 5, 6, 8, 12, 20, 40, 80) if size < models] + [models]
+    wanted = as_list(sizes)
     if not all(isinstance(size, Integral) and 3 <= int(size) <= models for size in wanted):
         raise InputError(f"sizes must be numbers of models, from 3 to {models}; got {sizes!r}.")
-    if not isinstance(repeats, Integral) or int(repeats) < 1:
-        raise InputError(f"repeats must be a whole number from 1 up; got {repeats!r}.")
     return wanted
 
 # %% ../../nbs/shift/backtest.ipynb #ca0c8ee6
@@ -242,6 +258,7 @@ def backtest(
     repeats
         How many random subsets to try, of each size.
     """
+    check_whole(1 if repeats is True else repeats, "repeats")
     inside = read_labelled("id", id_true, id_predictions, metric, missing)
     shifted, notes = matched(
         inside, read_labelled("ood", ood_true, ood_predictions, metric, missing)
@@ -264,7 +281,7 @@ def backtest(
         )
     estimates.insert(0, "accuracy", shifted.scores.mean(axis=1))
     others = _other_scores(scores, estimates)
-    groups, wanted = _groups(architectures, inside.names), _sizes(sizes, repeats, len(inside.names))
+    groups, wanted = _groups(architectures, inside.names), _sizes(sizes, len(inside.names))
     by_size = errors_by_size(inside, shifted, groups, wanted, repeats, rng)
     notes += direct.notes[-1:] if direct.undetermined else ()
     return Backtest(

@@ -32,14 +32,15 @@ STEPS, FEWEST_FOR_SLOPE = 20, 10
 def regression_statistic(right: FloatArray, steps: Array) -> Statistic:
     """`right` is NaN where there is no label, and `steps` is the support in twentieths."""
     labelled = ~np.isnan(right)
+    # Scores between 0 and 1 are pooled into grades. The first two are for the imaginary items.
     grades, grade = np.unique(
         np.append([0, 1], coarse(right[labelled], np.ones(labelled.sum()), 50)), return_inverse=True
     )
-    real = np.full(len(right), -1)
-    real[labelled] = grade[2:]
+    item_grades = np.full(len(right), -1)
+    item_grades[labelled] = grade[2:]
     imaginary = np.array([np.repeat([steps.min(), steps.max()], 2), np.tile(grade[:2], 2)])
-    (x, own), position = distinct_rows(np.hstack([imaginary, [steps, real]]))
-    has_label, y = own >= 0, grades[own]
+    (x, cell_grades), position = distinct_rows(np.hstack([imaginary, [steps, item_grades]]))
+    has_label, y = cell_grades >= 0, grades[cell_grades]
     powers = has_label[:, None] * np.array([np.ones(len(x)), x, y, x * y, x**2]).T
 
     def corrected(totals: FloatArray) -> FloatArray:
@@ -94,15 +95,8 @@ class LabelledEstimates(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in it, ready for JSON."""
-        return dict(
-            json_ready(
-                {
-                    "labelled": self.labelled,
-                    "models": self.to_frame().to_dict("index"),
-                    "notes": self.notes,
-                }
-            )
-        )
+        models = self.to_frame().to_dict("index")
+        return dict(json_ready({"labelled": self.labelled, "models": models, "notes": self.notes}))
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Each model's estimate with its interval, best first."""
@@ -152,19 +146,15 @@ def _placeholder_notes(answers: Answers, labelled: Array) -> tuple[str, ...]:
         label, rows, most = table.classes[counts.argmax()], counts.max(), 0.1
     else:
         cells = table.looked_up(0)[table.codes[0, labelled]]
-        label, rows, most = (
-            "",
-            sum(isinstance(cell, str) and not cell.strip() for cell in cells),
-            0.6,
-        )
+        rows = sum(isinstance(cell, str) and not cell.strip() for cell in cells)
+        label, most = "", 0.6  # many questions may really have no answer
     opening = f"{name} is {label!r} in {counted(rows, 'row')}"
     if rows and (label == "?" or (isinstance(label, int) and label < 0)):
         raise InputError(f"{opening}, which no model ever gives. Use None or NaN for no label.")
     if rows <= most * labelled.sum():
         return ()
-    warn(
-        note := f"{opening}. If that means no label, this is wrong: use None or NaN.", InputWarning
-    )
+    note = f"{opening}. If that means no label, this is wrong: use None or NaN."
+    warn(note, InputWarning)
     return (note,)
 
 

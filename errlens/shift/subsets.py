@@ -19,9 +19,7 @@ from ..core.uncertainty import generator
 from ..progress import progress
 from .agreement_line import kept_pairs, probit
 from .aline import solver
-from errlens.shift.answers import (
-    Answers,
-)
+from .answers import Answers
 
 # %% ../../nbs/shift/subsets.ipynb #167d21e1
 def _subset_error(
@@ -32,14 +30,9 @@ def _subset_error(
     pairs = kept_pairs(before, after)
     if len(pairs[0]) < 3 or np.ptp(before[pairs]) < 1e-12:
         return np.nan
-    known = (
-        probit(accuracies[0, models], inside.size),
-        special.ndtri(before[pairs]),
-        special.ndtri(after[pairs]),
-    )
-    return float(
-        np.abs(special.ndtr(solver(pairs, len(models), "d")(*known)) - accuracies[1, models]).mean()
-    )
+    solve, accuracy = solver(pairs, len(models), "d"), probit(accuracies[0, models], inside.size)
+    probits = solve(accuracy, special.ndtri(before[pairs]), special.ndtri(after[pairs]))
+    return float(np.abs(special.ndtr(probits) - accuracies[1, models]).mean())
 
 
 def _subsets(
