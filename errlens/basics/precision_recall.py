@@ -8,6 +8,7 @@ __all__ = ['Average', 'PRECISION', 'RECALL', 'F1', 'score_statistic', 'precision
 # %% ../../nbs/basics/precision_recall.ipynb #70c3284b
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -19,7 +20,15 @@ from ..core.frames import Role
 from ..core.inputs import Array, Data, FloatArray, Missing, Seed, Values
 from ..core.labels import declared_classes, label_key
 from ..core.measure import Measure
-from ..core.statistic import UNCOUNTED, Statistic, distinct_rows, proportion, ratio, summing
+from errlens.core.statistic import (
+    UNCOUNTED,
+    Statistic,
+    distinct_rows,
+    proportion,
+    rarity_notes,
+    ratio,
+    summing,
+)
 from ..core.uncertainty import estimate
 from ..errors import InputError, listed
 
@@ -121,7 +130,9 @@ def score_statistic(name: str, table: Counts, positive: Hashable, average: Avera
     truth, answer = table.codes
     if average is None or average == "binary":
         code = _positive_code(table, positive)
-        return _pooled(name, (truth == code) & (answer == code), answer == code, truth == code)
+        statistic = _pooled(name, (truth == code) & (answer == code), answer == code, truth == code)
+        rests_on = (answer if name == "precision" else truth) == code
+        return replace(statistic, notes=rarity_notes(table.weights, rests_on, "in the class"))
     if average not in ("macro", "weighted", "micro"):
         raise InputError(f'average must be "macro", "weighted" or "micro"; got {average!r}.')
     if positive is not None:

@@ -8,7 +8,6 @@ __all__ = ['read_branches']
 # %% ../../nbs/io/hierarchies.ipynb #c27a7289
 import json
 import re
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -26,16 +25,11 @@ from errlens.io.hierarchy_tables import (
     is_data,
     is_heading,
 )
+from .json_tables import without_repeats
 from .tables import OLD_EXCEL, PARQUET, ZIP, FilePath, read_text_table, unpacked
 
 # %% ../../nbs/io/hierarchies.ipynb #9ccbc7e1
 _NAME_KEYS = ("name", "label", "title", "id")
-
-
-def _once_each(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
-    if repeated := [key for key, uses in Counter(key for key, _ in pairs).items() if uses > 1]:
-        raise InputError(f"it has the key {listed(repeated)} twice in one object. Merge the two.")
-    return dict(pairs)
 
 
 def _name(value: Any) -> Any:
@@ -64,7 +58,7 @@ def _from_list(value: list[Any]) -> Branches | None:
             for own in _unfolded(value)
             if not isinstance(own, list)
         ]
-        return Branches("nested", _once_each([pair for own in nodes for pair in own.items()]))
+        return Branches("nested", without_repeats([pair for own in nodes for pair in own.items()]))
     if not value or any(isinstance(own, dict) for own in value):
         return None
     rows = [list(map(cell_text, row if isinstance(row, list) else [row])) for row in value]
@@ -95,7 +89,7 @@ def _from_text(text: str) -> Branches | None:
     """None for a table with a header."""
     if re.match(r"\s*[\[{]", text):
         try:
-            value = json.loads(text, object_pairs_hook=_once_each)
+            value = json.loads(text, object_pairs_hook=without_repeats)
         except json.JSONDecodeError:
             return None
         return _from_list(value) if isinstance(value, list) else _from_object(value)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..basics.ratings import RatersMeasure, check_labels, places, ratings_of
+from ..basics.ratings import RatersMeasure, check_labels, is_number, places, ratings_of
 from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.inputs import Data, FloatArray, Seed, Values
@@ -21,7 +21,7 @@ from ..core.uncertainty import estimate
 from ..errors import InputError
 from .common import left_out
 from .verdicts import without_failures
-from .words import is_number, verdict_key
+from .words import verdict_key
 
 # %% ../../nbs/judges/repeatability.ipynb #eada8f86
 def _runs(table: Counts, tolerance: float | None) -> FloatArray:

@@ -10,7 +10,8 @@ import re
 from collections.abc import Hashable
 from typing import Any
 
-from .words import TIE_WORDS, is_number, known_sides, pass_or_fail, verdict_key
+from ..basics.ratings import is_number
+from .words import TIE_WORDS, known_sides, pass_or_fail, verdict_key
 
 # %% ../../nbs/judges/replies.ipynb #209dfefb
 _DECORATION = " \t\r\n.!*`'\"()[]"

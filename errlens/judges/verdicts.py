@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..basics.ratings import is_number
 from ..core.counts import Counts
 from ..core.inputs import FloatArray, as_list
 from ..core.labels import sort_key
@@ -25,7 +26,6 @@ from errlens.judges.words import (
     WINS_AND_LOSSES,
     failure_words,
     given_sides,
-    is_number,
     known_sides,
     pass_or_fail,
     verdict_key,

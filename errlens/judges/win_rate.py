@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy import special
 
+from ..basics.ratings import is_number
 from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.inputs import Data, FloatArray, Seed, Values
@@ -20,7 +21,6 @@ from ..core.uncertainty import estimate
 from ..errors import InputError, listed
 from .common import judge_measure, left_out, with_judge_keywords
 from .verdicts import Rule, Verdicts, read_numbers, read_verdicts, without_failures
-from .words import is_number
 
 # %% ../../nbs/judges/win_rate.ipynb #18f979c7
 Ties = Literal["half", "loss", "drop"]

@@ -4,14 +4,14 @@
 
 # %% auto #0
 __all__ = ['PASS_WORDS', 'FAIL_WORDS', 'TIE_WORDS', 'FAILURE_WORDS', 'WINS_AND_LOSSES', 'ANSWERS', 'KNOWN_SIDES', 'verdict_key',
-           'is_number', 'pass_or_fail', 'failure_words', 'known_sides', 'given_sides']
+           'pass_or_fail', 'failure_words', 'known_sides', 'given_sides']
 
 # %% ../../nbs/judges/words.ipynb #fda7d5f6
-import math
 import re
 from collections.abc import Collection, Hashable
 from typing import Any
 
+from ..basics.ratings import is_number
 from ..core.inputs import as_list
 from ..core.labels import plain
 from ..errors import InputError, listed
@@ -52,10 +52,6 @@ def verdict_key(value: Any) -> Hashable:
         return value
     text = name_key(value)
     return plain(float(text)) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", text) else text
-
-
-def is_number(key: Hashable) -> bool:
-    return isinstance(key, int | float) and math.isfinite(key)
 
 
 def pass_or_fail(key: Hashable) -> float | None:
