@@ -12,6 +12,7 @@ from scipy import special
 
 import errlens as el
 from errlens import training
+from errlens.training import soft_loss
 
 # "e" hangs directly from the root, and "only" has a single child.
 TREE = el.Hierarchy.from_dict({"p": ["a", {"q": ["b", "c"]}], "only": ["d"], "e": None})
@@ -259,3 +260,28 @@ FIVE = LOGITS[:, :5]
 def test_bad_input_is_named(call, message):
     with pytest.raises(el.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", [np.array, pd.DataFrame])
+def test_costs_are_read_again_only_when_they_change(kind, monkeypatch):
+    reads, read = [], soft_loss.read_costs
+    monkeypatch.setattr(soft_loss, "read_costs", lambda *own: reads.append(1) or read(*own))
+    soft_loss._remembered_table.cache_clear()
+    costs = kind([[0.0, 1], [2, 0]])
+
+    def first_row():
+        return training.soft_labels([0, 1], costs=costs, beta=np.log(9)).iloc[0].tolist()
+
+    # The mistake costs half of the greatest cost, so its odds are 9 ** -0.5.
+    assert first_row() == first_row() == approx([3 / 4, 1 / 4]) and len(reads) == 1
+    getattr(costs, "iloc", costs)[0, 1] = 2
+    assert first_row() == approx([9 / 10, 1 / 10])
+    if kind is pd.DataFrame:
+        costs.columns = [1, 0]
+        assert first_row() == approx([1 / 10, 9 / 10])
+
+
+@pytest.mark.parametrize("distance", ["depth", ["height"], None])
+def test_soft_labels_refuse_a_bad_distance(distance):
+    with pytest.raises(el.InputError, match="distance must be"):
+        training.soft_labels(CLASSES, hierarchy=TREE, beta=1, distance=distance)

@@ -71,10 +71,8 @@ def _heads(logits: Any, hierarchy: Any, classes: Values) -> tuple[list[Tensor], 
     heads = [as_logits(own, f"logits[{n}]") for n, own in enumerate(logits)]
     width = max(own.shape[1] for own in heads)
     levels = _levels(tree_of(hierarchy), column_labels(classes, width))
-    found, wanted = (
-        [tuple(own.shape) for own in heads],
-        [(len(heads[0]), len(own)) for _, own in levels],
-    )
+    found = [tuple(own.shape) for own in heads]
+    wanted = [(len(heads[0]), len(own)) for _, own in levels]
     if found != wanted:
         raise InputError(f"The heads have the shapes {found}; this hierarchy needs {wanted}.")
     if len(set(map(array_namespace, heads))) > 1:
@@ -152,7 +150,6 @@ def pams_loss(
     truth, log_probas = as_targets(targets, heads[-1]), list(map(log_softmax, heads))
     pairs = zip(log_probas, columns, strict=True)
     severity = sum(severity_losses(own, groups[truth], alpha) for own, groups in pairs)
-    losses = float(severity_weight) * severity + float(alignment_weight) * _alignments(
-        log_probas, columns
-    )
+    alignment = _alignments(log_probas, columns)
+    losses = float(severity_weight) * severity + float(alignment_weight) * alignment
     return batch_mean(losses, heads[-1])

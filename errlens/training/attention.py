@@ -84,10 +84,8 @@ def attention_pool(bags: Any, projection: Tensor, query: Tensor, *, mask: Any = 
         raise InputError("bags must be bags × instances × features. Put a single bag in a list.")
     xp, real = array_namespace(bags), checked_mask(mask, tuple(bags.shape[:2]))
     instances = xp.where(like(real, bags)[..., None], widened(bags), 0.0)
-    matrix, vector = (
-        _weights(projection, "projection", instances),
-        _weights(query, "query", instances),
-    )
+    matrix = _weights(projection, "projection", instances)
+    vector = _weights(query, "query", instances)
     if sum(size > 1 for size in vector.shape) > 1:
         raise InputError(f"query has shape {tuple(vector.shape)}. Give a vector.")
     vector = xp.reshape(vector, (-1,))

@@ -133,9 +133,8 @@ def _faithfulness(wanted: FloatArray, fitted: FloatArray) -> float:
     for row in range(len(wanted)):
         a, b = (np.delete(own[row], row).round(10) for own in (wanted, fitted))
         ordered, also = unequal_pairs(a), unequal_pairs(b)
-        if (
-            ordered and also
-        ):  # Kendall's τ counts pairs kept, less pairs reversed, without listing them
+        # Kendall's τ counts pairs kept, less pairs reversed, without listing them.
+        if ordered and also:
             balance += float(kendalltau(a, b).statistic) * np.sqrt(ordered * also)
         pairs += ordered
     return float(np.clip((1 + ratio(balance, pairs)) / 2, 0, 1))
@@ -149,20 +148,15 @@ def _embed(
     rng: Seed,
     notes: Sequence[str],
 ) -> Embedding:
-    if (
-        not isinstance(name, str)
-        or (geometry := GEOMETRIES.get(name.lower().replace("é", "e"))) is None
-    ):
+    key = name.lower().replace("é", "e") if isinstance(name, str) else ""
+    if key not in GEOMETRIES:
         raise InputError(f"geometry must be one of {listed(GEOMETRIES)}; got {listed([name])}.")
     check_whole(dimensions, "dimensions")
-    name, values = name.lower().replace("é", "e"), wanted.to_numpy(dtype=float)
+    geometry, values = GEOMETRIES[key], wanted.to_numpy(dtype=float)
     parameters, scale = _fit(values, geometry, dimensions, rng), values.max() / geometry.reach
     costs, points = geometry.costs(parameters)[0] * scale, geometry.points(parameters)
-    columns = [
-        f"{kind}_{n}"
-        for kind in (("low", "high") if name == "box" else "x")
-        for n in range(dimensions)
-    ]
+    kinds = ["low", "high"] if key == "box" else ["x"]
+    columns = [f"{kind}_{n}" for kind in kinds for n in range(dimensions)]
     groups = [geometry.group(points[rows]) for rows in members.values()]
     if np.isnan(faithfulness := _faithfulness(values, costs)):
         notes = [*notes, warn_undefined("faithfulness", "all mistakes are equally costly")]
@@ -172,7 +166,7 @@ def _embed(
             f"{counted(free, 'mistake')} cost under a tenth of what they should. Add dimensions.",
         ]
     return Embedding(
-        geometry=name,
+        geometry=key,
         costs=pd.DataFrame(costs, wanted.index, wanted.columns),
         scale=float(scale),
         faithfulness=faithfulness,
@@ -238,10 +232,8 @@ def _surprises(confusions: Any, classes: Values) -> pd.DataFrame:
         own = read_costs(confusions, labels)
     except InputError as error:
         raise InputError(str(error).replace("costs", "confusions")) from None
-    truths, labels = (
-        NameList("the rows of confusions", own.truths.names),
-        labels or list(own.truths.names),
-    )
+    truths = NameList("the rows of confusions", own.truths.names)
+    labels = labels or list(own.truths.names)
     _check_size(len(labels))
     columns = find_all(own.answers.names, truths, "The header of confusions")[0]
     square = np.zeros((len(truths.names),) * 2)

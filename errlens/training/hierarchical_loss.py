@@ -30,10 +30,15 @@ from errlens.training.arrays import (
     take_rows,
     widened,
 )
-from .columns import column_labels, column_nodes, with_loss_keywords
+from errlens.training.columns import (
+    MOST_IN_A_TABLE,
+    column_labels,
+    column_nodes,
+    with_loss_keywords,
+)
 
 # %% ../../nbs/training/hierarchical_loss.ipynb #af49a8f7
-_MOST_IN_A_TABLE, _WIDEST_SAFE_GAP = 2048, 60.0
+_WIDEST_SAFE_GAP = 60.0
 
 
 def _doubling_sums(values: Tensor) -> Tensor:
@@ -75,7 +80,7 @@ class _Paths:
         return self._nearest_first(np.arange(len(self.nodes)))
 
     def columns(self, targets: IntArray) -> IntArray:
-        is_small = len(self.nodes) <= _MOST_IN_A_TABLE
+        is_small = len(self.nodes) <= MOST_IN_A_TABLE
         return self._table[targets] if is_small else self._nearest_first(targets)
 
 

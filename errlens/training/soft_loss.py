@@ -7,6 +7,7 @@ __all__ = ['SOFT_KEYWORDS', 'with_soft_keywords', 'soft_label_loss', 'soft_label
 
 # %% ../../nbs/training/soft_loss.ipynb #a4460a51
 from collections.abc import Hashable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -24,10 +25,14 @@ from ..core.lookup import as_paths, find_all
 from ..core.measure import Function, describe_parameters
 from ..errors import InputError, check_limit
 from .arrays import Tensor, as_logits, as_targets, batch_mean, like, log_softmax
-from .columns import column_labels, column_nodes, with_loss_keywords
+from errlens.training.columns import (
+    MOST_IN_A_TABLE,
+    column_labels,
+    column_nodes,
+    with_loss_keywords,
+)
 
 # %% ../../nbs/training/soft_loss.ipynb #6ecb2203
-_MOST_IN_A_TABLE = 2048
 SOFT_KEYWORDS = {
     "beta": "How fast a class's share falls with its distance. Large values give the usual labels.",
     "costs": "In the place of `hierarchy`, a table of costs as for `expected_cost`.",
@@ -51,10 +56,43 @@ def _tree_table(tree: Tree, labels: tuple[Hashable, ...], distance: Distance) ->
     return _tree_rows(tree, labels, distance, np.arange(len(labels)))
 
 
-def _cost_rows(costs: Any, labels: tuple[Hashable, ...], rows: IntArray) -> FloatArray:
+def _distance_rows(
+    tree: Tree, labels: tuple[Hashable, ...], distance: Distance, rows: IntArray
+) -> FloatArray:
+    tree.tolls(distance)  # refuses a bad distance, before the cache tries to hash it
+    if len(labels) > MOST_IN_A_TABLE:
+        return _tree_rows(tree, labels, distance, rows)
+    return _tree_table(tree, labels, distance)[rows]
+
+
+def _cost_table(costs: Any, labels: tuple[Hashable, ...]) -> FloatArray:
     own = read_costs(costs, labels)
     truths, answers = (find_all(labels, names, "classes")[0] for names in (own.truths, own.answers))
-    return np.asarray(own.values[truths[rows]][:, answers] / (np.abs(own.values).max() or 1))
+    return np.asarray(own.values[np.ix_(truths, answers)] / (np.abs(own.values).max() or 1))
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    """A table as a key for the cache. It goes by content, since a table can be edited in place."""
+
+    costs: Any = field(compare=False)
+    layout: Hashable
+    numbers: bytes = field(hash=False)
+
+
+@lru_cache(maxsize=2)
+def _remembered_table(snapshot: _Snapshot, labels: tuple[Hashable, ...]) -> FloatArray:
+    return _cost_table(snapshot.costs, labels)
+
+
+def _cost_rows(costs: Any, labels: tuple[Hashable, ...], rows: IntArray) -> FloatArray:
+    is_frame = isinstance(costs, pd.DataFrame)
+    values = costs.to_numpy() if is_frame else costs
+    if type(values) is not np.ndarray or values.dtype.kind not in "iuf":
+        return _cost_table(costs, labels)[rows]
+    axes = [(axis.name, *axis.tolist()) for axis in costs.axes] if is_frame else []
+    snapshot = _Snapshot(costs, (values.shape, values.dtype, *axes), values.tobytes())
+    return _remembered_table(snapshot, labels)[rows]
 
 
 def _targets(
@@ -66,18 +104,13 @@ def _targets(
     distance: Distance,
 ) -> FloatArray:
     check_number(beta, "beta")
-    if not isinstance(distance, str):
-        raise InputError(f'distance must be "height" or "levelled"; got {distance!r}.')
     if (hierarchy is None) == (costs is None):
         raise InputError("Give either hierarchy or costs.")
     if hierarchy is None and not isinstance(costs, Hierarchy):
         far = _cost_rows(costs, labels, rows)
-    elif len(labels) <= _MOST_IN_A_TABLE:
-        far = _tree_table(tree_of(costs if hierarchy is None else hierarchy), labels, distance)[
-            rows
-        ]
     else:
-        far = _tree_rows(tree_of(costs if hierarchy is None else hierarchy), labels, distance, rows)
+        tree = tree_of(costs if hierarchy is None else hierarchy)
+        far = _distance_rows(tree, labels, distance, rows)
     return np.asarray(special.softmax(-float(beta) * far, axis=1))
 
 
