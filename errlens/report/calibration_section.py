@@ -106,8 +106,13 @@ def _pictures(
 
 
 def _notes(errors: Mapping[str, Estimate], graded: Mapping[str, SeverityCalibration]) -> list[str]:
-    pairs = ((name, note) for name, own in graded.items() for note in own.notes)
-    notes = [f"Calibration of {name}: {note}" for name, note in pairs if "undefined" in note]
+    """What is said of single grades. Notes on the whole table belong to other sections."""
+    notes = [
+        f"Calibration of {name}: {note}"
+        for name, own in graded.items()
+        for note in own.notes
+        if note not in own.overall.notes
+    ]
     has_floors = all("p_value" in own.details for own in errors.values())
     return notes if has_floors else [*notes, "Calibration has no noise floor with clusters."]
 
@@ -119,10 +124,12 @@ def calibration_section(evidence: Evidence) -> Section:
     calls, errors, briers, graded = {}, {}, {}, {}
     for name, table in tables.items():
         calls[name] = top_calls(table, logits=False)
-        errors[name] = estimate(calls_statistic(calls[name], _BINS), table, LEVEL, SEED)
         briers[name] = estimate(brier_statistic(table, logits=False), table, LEVEL, SEED)
         if order := evidence.options.order:
             graded[name] = calibration_of(table, order, _BINS, _THRESHOLD, False, LEVEL, SEED)
+            errors[name] = graded[name].overall
+        else:
+            errors[name] = estimate(calls_statistic(calls[name], _BINS), table, LEVEL, SEED)
     rows = [[n, number(errors[n]), number(briers[n])] for n in ranked(briers, highest_first=False)]
     return Section(
         title="Can its confidence be believed?",

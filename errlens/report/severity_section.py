@@ -7,11 +7,14 @@ __all__ = ['severity_section']
 
 # %% ../../nbs/report/severity_section.ipynb #24e4039d
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from functools import partial
+
+import pandas as pd
 
 from ..basics.costs import MISREAD, tree_prices
 from ..basics.hierarchy import Hierarchy, tree_of
-from ..basics.tree import Distance
+from ..basics.tree import Distance, Tree
 from ..core.counts import Counts
 from ..core.estimate import Estimate
 from ..core.results import percent, undefined_notes
@@ -29,24 +32,37 @@ from .contents import LEVEL, SEED, Picture, Record, Section, Table, number, rank
 from .roles import Evidence
 from ..severity.cost import confusions, cost_statistic
 from ..severity.distance_at_k import distance_at_k_statistic, top_k_error_statistic
-from ..severity.hierarchical_distance import mistake_severity_statistic
-from ..severity.hierarchical_f1 import claims_statistic
+from ..severity.hierarchical_distance import mistake_severity_statistic, severity_statistic
+from ..severity.hierarchical_f1 import shared_claims
 from ..severity.tree_plots import accuracy_and_severity, draw_histograms, draw_severity
 
 # %% ../../nbs/report/severity_section.ipynb #c99987ce
 _MOST_GUESSES = 5
 
 
-def _estimates(table: Counts, hierarchy: Hierarchy, distance: Distance) -> dict[str, Estimate]:
-    right, severity = accuracy_and_severity(table, hierarchy, distance, LEVEL, SEED)
-    mean = cost_statistic(tree_prices(table, tree_of(hierarchy), distance), table)
-    f1 = claims_statistic("f1", table, hierarchy)
-    return {
-        "accuracy": right,
-        "mistake severity": severity,
-        "mean distance": estimate(mean, table, LEVEL, SEED),
-        "hierarchical F1": estimate(f1, table, LEVEL, SEED, quiet=True),
-    }
+@dataclass(frozen=True)
+class _Mistakes:
+    """What the tree says of one system."""
+
+    accuracy: Estimate
+    severity: Estimate
+    mean_distance: Estimate
+    f1: Estimate
+    confusions: pd.DataFrame
+    notes: tuple[str, ...]
+
+    @property
+    def measures(self) -> list[Estimate]:
+        return [self.severity, self.mean_distance, self.f1]
+
+
+def _mistakes(table: Counts, tree: Tree, distance: Distance) -> _Mistakes:
+    priced = tree_prices(table, tree, distance)
+    statistic = severity_statistic(priced, table, tree, distance)
+    accuracy, severity = accuracy_and_severity(statistic, table, LEVEL, SEED)
+    mean = estimate(cost_statistic(priced, table), table, LEVEL, SEED)
+    f1 = estimate(shared_claims("f1", priced, table, tree), table, LEVEL, SEED, quiet=True)
+    return _Mistakes(accuracy, severity, mean, f1, confusions(priced, table), priced.notes)
 
 
 def _shortlists(
@@ -75,9 +91,15 @@ def _shortlist_tables(found: Mapping[str, list[Estimate]]) -> list[Table]:
     ] * bool(rows)
 
 
-def _pictures(found: Mapping[str, Mapping[str, Estimate]], best: str) -> list[Picture]:
+def _severity_table(found: Mapping[str, _Mistakes], order: list[str]) -> Table:
+    rows = [[name, *map(number, found[name].measures)] for name in order]
+    header = ["system", "mistake severity", "mean distance", "hierarchical F1"]
+    return Table("Severity", header, rows)
+
+
+def _pictures(found: Mapping[str, _Mistakes], best: str) -> list[Picture]:
     points: dict[Hashable, tuple[Estimate, Estimate]] = {
-        name: (own["accuracy"], own["mistake severity"]) for name, own in found.items()
+        name: (own.accuracy, own.severity) for name, own in found.items()
     }
     order = ranked({name: own for name, (_, own) in points.items() if own.n}, highest_first=False)
     shown = {name: points[name][1] for name in [best, *order[:1], *order[-1:]] if name in order}
@@ -88,6 +110,29 @@ def _pictures(found: Mapping[str, Mapping[str, Estimate]], best: str) -> list[Pi
     return [scatter] * (len(order) > 1) + [histogram] * bool(shown)
 
 
+def _explanation(tree: Tree, distance: Distance) -> str:
+    how = "levelled" if distance == "levelled" else "the height of the lowest common ancestor"
+    return (
+        f"The tree has {counted(len(tree.leaves), 'class')} and a height of {tree.height[0]}; "
+        f"distance is {how}. Severity is the mean distance of the mistakes, so making more mild "
+        "ones lowers it. Mean distance is over all items, and can't be lowered that way."
+    )
+
+
+def _findings(
+    found: Mapping[str, _Mistakes], best: str, hierarchy: Hierarchy, evidence: Evidence
+) -> list[str]:
+    severities = {name: own.severity for name, own in found.items()}
+    distance = evidence.options.distance
+    statistic = partial(mistake_severity_statistic, hierarchy=hierarchy, distance=distance)
+    caution = f"Caution: {MISREAD[0].lower()}{MISREAD[1:]}"
+    return [
+        *([caution] if MISREAD in found[best].notes else []),
+        *lowest_finding("mistake severity", severities, statistic, evidence.table, evidence),
+        *confusion_finding(best, found[best].confusions, "confusion", "distance {:g}"),
+    ]
+
+
 def severity_section(evidence: Evidence) -> Section:
     if evidence.options.hierarchy is None:
         return Section(
@@ -95,55 +140,38 @@ def severity_section(evidence: Evidence) -> Section:
         )
     tree, distance = tree_of(evidence.options.hierarchy), evidence.options.distance
     hierarchy, best = Hierarchy(tree), most_accurate(evidence)
-    tables = {name: answered(evidence.table, evidence.column(name)) for name in evidence.systems}
-    found = {name: _estimates(table, hierarchy, distance) for name, table in tables.items()}
-    severities = {name: own["mistake severity"] for name, own in found.items()}
-    order, shortlists = (
-        ranked(severities, highest_first=False),
-        _shortlists(evidence, hierarchy, distance),
-    )
-    prices = {name: tree_prices(tables[name], tree, distance) for name in [best, *order]}
-    worst = {name: confusions(own, tables[name]) for name, own in prices.items()}
-    statistic = partial(mistake_severity_statistic, hierarchy=hierarchy, distance=distance)
-    columns = ["mistake severity", "mean distance", "hierarchical F1"]
-    rows = [[name, *(number(found[name][column]) for column in columns)] for name in order]
-    estimates = {
-        name: [*map(found[name].__getitem__, columns), *shortlists.get(name, ())] for name in order
+    found = {
+        name: _mistakes(answered(evidence.table, evidence.column(name)), tree, distance)
+        for name in evidence.systems
     }
-    convention = (
-        "levelled" if distance == "levelled" else "the height of the lowest common ancestor"
-    )
+    severities = {name: own.severity for name, own in found.items()}
+    order = ranked(severities, highest_first=False)
+    shortlists = _shortlists(evidence, hierarchy, distance)
+    worst = {name: found[name].confusions for name in [best, *order]}
     return Section(
         title="How bad are the mistakes?",
-        explanation=f"The tree has {counted(len(tree.leaves), 'class')} and a height of "
-        f"{hierarchy.height}; distance is {convention}. Severity is the mean distance of the "
-        "mistakes, so making more mild ones lowers it. Mean distance is over all items, and "
-        "can't be lowered that way.",
+        explanation=_explanation(tree, distance),
         notebooks={
             "severity": "severity/hierarchical_distance",
             "mean distance": "severity/cost",
             "F1": "severity/hierarchical_f1",
             "the best guesses": "severity/distance_at_k",
         },
-        findings=[
-            *(
-                [f"Caution: {MISREAD[0].lower()}{MISREAD[1:]}"]
-                if MISREAD in prices[best].notes
-                else []
-            ),
-            *lowest_finding("mistake severity", severities, statistic, evidence.table, evidence),
-            *confusion_finding(best, worst[best], "confusion", "distance {:g}"),
+        findings=_findings(found, best, hierarchy, evidence),
+        records=[
+            Record(name, value)
+            for name in order
+            for value in [*found[name].measures, *shortlists.get(name, ())]
         ],
-        records=[Record(name, value) for name, own in estimates.items() for value in own],
         blocks=[
-            Table("Severity", ["system", *columns], rows),
+            _severity_table(found, order),
             *_pictures(found, best),
             confusion_table("The worst confusions", "distance", worst),
             *_shortlist_tables(shortlists),
             Picture("The hierarchy, as it was read.", hierarchy.plot),
         ],
         notes=[
-            *dict.fromkeys(note for own in prices.values() for note in own.notes),
+            *dict.fromkeys(note for name in worst for note in found[name].notes),
             *blank_notes(evidence.table, "Distances in the tree"),
             *undefined_notes(severities),
         ],

@@ -33,6 +33,7 @@ from .contents import LEVEL, SEED, Picture, Record, Section, Table, number, rank
 from .roles import Evidence
 from ..severity.asymmetric import call_rate_statistic
 from ..severity.cost import confusions
+from ..severity.grades import overlap_note
 from ..severity.levels import level_estimates, levels_of
 from ..severity.penalty import PENALTIES, rank_by_penalty
 from ..severity.urgency_plot import draw_urgency_confusion
@@ -69,25 +70,18 @@ def _by_level(
         return [], [], []
     tree = tree_of(hierarchy)
     found = {
-        (name, f"level {level}"): level_estimates(
-            table, _PENALTY, Hierarchy(tree), level, LEVEL, SEED
-        )
+        (name, level): level_estimates(table, _PENALTY, Hierarchy(tree), level, LEVEL, SEED)
         for name, table in list(tables.items())[:_MOST_BY_LEVEL]
         for level in levels_of(table, tree)[:-1]
     }
-    records = [
-        Record(n, own[key], group=level) for (n, level), own in found.items() for key in _COLUMNS
-    ]
-    rows = [[*names, *_texts(own)] for names, own in found.items()]
-    caption = "At the coarser levels" + f", for {_MOST_BY_LEVEL} systems" * (
-        len(tables) > _MOST_BY_LEVEL
-    )
-    shown = [Table(caption, ["system", "level", *_COLUMNS.values()], rows, 2)] * bool(rows)
-    return (
-        records,
-        shown,
-        list(dict.fromkeys(n for own in found.values() for n in own["ascc"].notes if "level" in n)),
-    )
+    records, rows, notes = list[Record](), [], []
+    for (name, level), own in found.items():
+        records += [Record(name, own[key], group=f"level {level}") for key in _COLUMNS]
+        rows.append([name, f"level {level}", *_texts(own)])
+        notes += [note for note in own["ascc"].notes if note == overlap_note(level)]
+    some = f", for {_MOST_BY_LEVEL} systems" if len(tables) > _MOST_BY_LEVEL else ""
+    shown = Table(f"At the coarser levels{some}", ["system", "level", *_COLUMNS.values()], rows, 2)
+    return records, [shown] * bool(rows), list(dict.fromkeys(notes))
 
 
 def _under_calls(table: Counts) -> pd.DataFrame:

@@ -28,10 +28,11 @@ def brier_statistic(table: Counts, logits: bool) -> Statistic:
         gaps[np.arange(stop - start), table.codes[0, start:stop]] -= 1
         return np.asarray((gaps**2).sum(axis=1))
 
-    worst = 1 if table.looked_up(1)[0:1].size == 1 else 2
+    is_one_column = table.looked_up(1)[0:1].size == 1
+    worst = 1 if is_one_column else 2
     scores = in_chunks(squared_gaps, len(table.weights), len(table.classes)) * worst / 2
     statistic = bounded_mean("brier_score", scores, table.weights, (0, worst))
-    unit = "one column, scored from 0 to 1" if worst == 1 else "a column for each class, 0 to 2"
+    unit = "one column, scored from 0 to 1" if is_one_column else "a column for each class, 0 to 2"
     return replace(statistic, notes=logit_notes(table, [1] if logits else []), unit=unit)
 
 

@@ -7,6 +7,7 @@ __all__ = ['ROUNDING', 'CALIBRATION', 'Calls', 'top_calls', 'bin_numbers', 'call
            'calibration_error']
 
 # %% ../../nbs/severity/calibration.ipynb #ed500584
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -67,9 +68,9 @@ def bin_numbers(confidence: FloatArray, bins: int) -> IntArray:
 def calls_statistic(calls: Calls, bins: int) -> Statistic:
     """Its cells are the wrong answers of each pool, and then the right ones."""
     check_whole(bins, "bins", _MOST_BINS)
-    split = -(-_POOLS // bins)
-    used, pools = np.unique(bin_numbers(calls.confidence, bins * split), return_inverse=True)
-    sizes, by_bin = np.bincount(pools, calls.weights), summing(used // split, bins)
+    per_bin = math.ceil(_POOLS / bins)
+    used, pools = np.unique(bin_numbers(calls.confidence, bins * per_bin), return_inverse=True)
+    sizes, by_bin = np.bincount(pools, calls.weights), summing(used // per_bin, bins)
     claimed = np.minimum(np.bincount(pools, calls.weights * calls.confidence) / sizes, 1)
 
     def error(totals: FloatArray) -> FloatArray:

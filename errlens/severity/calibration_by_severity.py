@@ -180,11 +180,12 @@ def calibration_of(
     errors, misses, diagrams = {}, {}, {}
     for column in np.argsort(ranks):
         grade, given = table.classes[column], calls.answer == column
-        statistic = calls_statistic(calls.rows(given), bins)
+        own = calls.rows(given)
+        statistic = calls_statistic(own, bins)
         errors[grade] = estimate(statistic, table.rows(given), ci, rng, quiet=True)
         statistic = _rate_statistic(missed, calls.truth == column, threshold)
         misses[grade] = estimate(statistic, table, ci, rng, quiet=True)
-        diagrams[grade] = reliability_bins(calls.rows(given), bins)
+        diagrams[grade] = reliability_bins(own, bins)
     rate = estimate(_rate_statistic(missed, np.ones_like(missed), threshold), table, ci, rng)
     notes = [note for note in overall.notes if note != FLOOR_INSTEAD]
     notes += [*logit_notes(table, [1] if logits else []), *undefined_notes(errors)]

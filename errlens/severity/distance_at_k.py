@@ -53,8 +53,8 @@ def with_score_keywords(function: Function) -> Function:
 
 def top_k_error_statistic(table: Counts, k: int) -> Statistic:
     def ranks(start: int, stop: int) -> Array:
-        scores, truth = class_scores(table, 1, slice(start, stop)), table.codes[0, start:stop, None]
-        return ranks_of(scores, truth[:, 0])
+        rows = slice(start, stop)
+        return ranks_of(class_scores(table, 1, rows), table.codes[0, rows])
 
     check_whole(k, "k", len(table.classes))
     missed = in_chunks(ranks, len(table.weights), len(table.classes)) >= k

@@ -69,10 +69,8 @@ def severity_by_level(
     hierarchy
         A tree that groups the classes. A group is as urgent as its most urgent class.
     """
-    table, tree = (
-        ASCC.count([y_true, y_pred], order, data, counts, cluster, missing),
-        tree_of(hierarchy),
-    )
+    table = ASCC.count([y_true, y_pred], order, data, counts, cluster, missing)
+    tree = tree_of(hierarchy)
     rows: dict[Hashable, dict[str, Estimate]] = {
         level: level_estimates(table, penalty, Hierarchy(tree), level, ci, rng)
         for level in levels_of(table, tree)

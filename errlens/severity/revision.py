@@ -139,10 +139,8 @@ class HierarchyComparison(Displayed):
     def plot(self, ax: Axes | None = None) -> Axes:
         """The two rankings side by side, with the systems of sure reversals in colour."""
         frame, sure = self._frame, self.reversals[self.reversals["sure"].astype(bool)]
-        ax, involved = (
-            new_axes(ax, rows_size(len(frame), 6)),
-            {*sure["was_better"], *sure["now_better"]},
-        )
+        ax = new_axes(ax, rows_size(len(frame), 6))
+        involved = {*sure["was_better"], *sure["now_better"]}
         places = frame[list(_SIDES)].rank(method="first", na_option="bottom").to_numpy() - 1
         for name, own in zip(frame.index, places, strict=True):
             ax.plot([0, 1], own, ".-", color=VERMILION if name in involved else GREY, linewidth=1)
@@ -224,9 +222,9 @@ def _comparison(
     changed = changed.iloc[np.argsort(-effect.to_numpy(), kind="stable")].reset_index(drop=True)
     if len(reversals) > _MOST_TESTED:
         notes.append(f"Only the {_MOST_TESTED} widest reversals were tested.")
-    verdict = (
-        "changes" if reversals["sure"].any() else "can't tell" if len(reversals) else "survives"
-    )
+    verdict = "survives"
+    if len(reversals):
+        verdict = "changes" if reversals["sure"].any() else "can't tell"
     if verdict != "can't tell" and _rests_on_a_guess(frame):
         verdict = "can't tell"
         notes.append("The ranking depends on which of their parts the labels stand for.")

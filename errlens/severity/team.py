@@ -27,10 +27,8 @@ from .cost import COST, cost_statistic, with_cost_keywords
 
 # %% ../../nbs/severity/team.ipynb #8e3ffbb9
 _PARTIES, _MOST_LEVELS = ("human", "model", "team"), 8
-_DIFFERENCES, _RELIANCES = (
-    ("team_minus_human", "team_minus_model"),
-    ("over_reliance", "under_reliance"),
-)
+_DIFFERENCES = ("team_minus_human", "team_minus_model")
+_RELIANCES = ("over_reliance", "under_reliance")
 
 
 def _levels(priced: Mapping[str, Priced]) -> list[float]:
@@ -106,10 +104,8 @@ class TeamPerformance(Displayed):
 
     def to_frame(self) -> pd.DataFrame:
         """By severity: the rates of mistakes that cost at least so much, and of relying on them."""
-        frame, rows = (
-            estimate_frame(self._by_level, "least_cost", self.notes),
-            self._by_level.values(),
-        )
+        frame = estimate_frame(self._by_level, "least_cost", self.notes)
+        rows = self._by_level.values()
         sizes = {f"{name}_n": [row[name].n for row in rows] for name in _RELIANCES}
         return frame.assign(**sizes, verdict=list(map(_verdict, rows)))
 
@@ -156,14 +152,16 @@ def _performance(table: Counts, costs: Any, ci: float | None, rng: Seed) -> Team
     priced = {p: prices(table.columns([0, column]), costs) for column, p in enumerate(_PARTIES, 1)}
     bills = {party: cost_statistic(own, table) for party, own in priced.items()}
     overall = estimates(_with_differences(bills, table))
+    by_level = {least: _at_level(priced, least, table) for least in _levels(priced)}
     levels: dict[Hashable, dict[str, Estimate]] = {
-        least: estimates(_at_level(priced, least, table)) for least in _levels(priced)
+        least: estimates(own) for least, own in by_level.items()
     }
-    reliances = {name: next(iter(levels.values()))[name] for name in _RELIANCES}
+    lowest = min(by_level)  # which takes in every mistake
+    reliances = {name: levels[lowest][name] for name in _RELIANCES}
     notes = [note for own in overall.values() for note in own.notes]
     notes += [
-        warn_undefined(n, own.notes[-1].partition(": ")[2][:-1])
-        for n, own in reliances.items()
+        warn_undefined(name, by_level[lowest][name].undefined)
+        for name, own in reliances.items()
         if not own.n
     ]
     notes += ["With ci=None nothing is tested, so there is no verdict."] * (ci is None)

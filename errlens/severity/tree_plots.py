@@ -19,7 +19,7 @@ from ..core.inputs import Data, Missing, Seed, Values
 from ..core.measure import with_shared_keywords
 from ..core.plotting import BLUE, COLOURS, SKY, Axes, name_points, new_axes, plot_text
 from ..core.results import undefined_notes
-from ..core.statistic import UNCOUNTED, proportion
+from ..core.statistic import UNCOUNTED, Statistic, proportion
 from ..core.uncertainty import estimate
 from ..errors import InputError, counted
 from errlens.severity.hierarchical_distance import (
@@ -47,12 +47,30 @@ def draw_severity(scores: Mapping[Hashable, tuple[Estimate, Estimate]], ax: Axes
 
 
 def accuracy_and_severity(
-    table: Counts, hierarchy: Any, distance: Distance, ci: float | None, rng: Seed
+    severity: Statistic, table: Counts, ci: float | None, rng: Seed
 ) -> tuple[Estimate, Estimate]:
-    statistic = mistake_severity_statistic(table, hierarchy, distance)
-    is_right = statistic.cells == UNCOUNTED
+    """The right answers are the rows that the severity doesn't count."""
+    is_right = severity.cells == UNCOUNTED
     right = proportion("accuracy", is_right, np.ones_like(is_right), "")
-    return estimate(right, table, ci, rng), estimate(statistic, table, ci, rng, quiet=True)
+    return estimate(right, table, ci, rng), estimate(severity, table, ci, rng, quiet=True)
+
+
+def _scores(
+    names: list[Hashable],
+    table: Counts,
+    hierarchy: Any,
+    distance: Distance,
+    ci: float | None,
+    rng: Seed,
+) -> dict[Hashable, tuple[Estimate, Estimate]]:
+    """Each system's accuracy and severity, with a warning for those that have no mistakes."""
+    hierarchy, scores = Hierarchy(tree_of(hierarchy)), {}
+    for column, name in enumerate(names, 1):
+        own = table.columns([0, column])
+        severity = mistake_severity_statistic(own, hierarchy, distance)
+        scores[name] = accuracy_and_severity(severity, own, ci, rng)
+    undefined_notes({name: severity for name, (_, severity) in scores.items()})
+    return scores
 
 
 @with_shared_keywords
@@ -78,13 +96,7 @@ def plot_severity(
     """
     how = {"counts": counts, "cluster": cluster, "missing": missing}
     names, table = SEVERITY.count_models(y_true, predictions, None, data, **how)
-    own = Hierarchy(tree_of(hierarchy))
-    scores = {
-        name: accuracy_and_severity(table.columns([0, column]), own, distance, ci, rng)
-        for column, name in enumerate(names, 1)
-    }
-    undefined_notes({name: severity for name, (_, severity) in scores.items()})
-    return draw_severity(scores, ax)
+    return draw_severity(_scores(names, table, hierarchy, distance, ci, rng), ax)
 
 # %% ../../nbs/severity/tree_plots.ipynb #2c850732
 def draw_histograms(severities: Mapping[Hashable, Estimate], ax: Axes | None) -> Axes:
@@ -124,9 +136,5 @@ def plot_severity_histogram(
     )
     if len(names) > len(COLOURS):
         raise InputError(f"predictions holds {len(names):,} systems. Choose up to {len(COLOURS)}.")
-    severities = {
-        name: accuracy_and_severity(table.columns([0, column]), hierarchy, distance, None, 0)[1]
-        for column, name in enumerate(names, 1)
-    }
-    undefined_notes(severities)
-    return draw_histograms(severities, ax)
+    scores = _scores(names, table, hierarchy, distance, None, 0)
+    return draw_histograms({name: severity for name, (_, severity) in scores.items()}, ax)
