@@ -262,3 +262,10 @@ def test_the_report_names_the_large_bad_group_and_not_a_tiny_one():
     frame.loc[7, "site"] = None
     with pytest.raises(el.InputError, match="blank in row 7"):
         el.audit(frame, truth="y", group="site")
+
+
+def test_the_report_drops_only_the_advice_on_min_size():
+    frame = pd.DataFrame({"y": [1] * 42, "m": [1] * 40 + [0] * 2})
+    frame["site"] = ["a"] * 40 + ["min_size"] * 2
+    notes = " ".join(el.audit(frame, truth="y", group="site").notes)
+    assert "under 30 rows: 'min_size'" in notes and "See min_size" not in notes

@@ -115,7 +115,8 @@ class BiasScores(Displayed):
     @property
     def spread(self) -> dict[str, float]:
         """Each number's sample standard deviation over the runs; NaN with one run."""
-        return {name: float(self.to_frame()[name].std(skipna=False)) for name in _NAMES}
+        runs = self.to_frame()
+        return {name: float(runs[name].std(skipna=False)) for name in _NAMES}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each run."""
@@ -205,18 +206,13 @@ def _scores(
     }
     means = runs[names[0]] if len(names) == 1 else bias_estimates(table, marks, ci, rng)
     share = np.nan if marks is None else np.average(marks == CONFLICTING, weights=table.weights)
+    right = table.codes[1:] == table.codes[0]
     if marks is not None:
-        notes += inversion_notes(
-            (table.codes[1:] == table.codes[0]).mean(axis=0), marks, table.weights
-        )
-    if undefined := [own for own in means.values() if np.isnan(own)]:
-        which = ", ".join(own.measure for own in undefined)
-        notes.append(
-            warn_undefined(
-                which if len(undefined) == 1 else f"Each of {which}",
-                undefined[0].notes[-1].partition(": ")[2][:-1],
-            )
-        )
+        notes += inversion_notes(right.mean(axis=0), marks, table.weights)
+    if undefined := [name for name, own in means.items() if np.isnan(own)]:
+        which = undefined[0] if len(undefined) == 1 else f"Each of {', '.join(undefined)}"
+        why = _statistics(right, marks, table.weights)[undefined[0]].undefined
+        notes.append(warn_undefined(which, why))
     return BiasScores(
         **means, conflicting_share=float(share), notes=(*table.notes, *notes), _runs=runs
     )
@@ -261,10 +257,8 @@ def bias_scores(
     ):
         raise InputError("Give either conflicting, or attribute with or without aligned.")
     refuse_row_numbers(conflicting)
-    source, given = (
-        None if data is None else open_data(data),
-        {"conflicting": conflicting, "attribute": attribute},
-    )
+    source = None if data is None else open_data(data)
+    given = {"conflicting": conflicting, "attribute": attribute}
     names, runs = _runs(y_pred, source, [y_true, conflicting, attribute, counts, cluster])
     keys = [Argument(name, "key", own) for name, own in given.items() if own is not None]
     how = {
@@ -274,11 +268,8 @@ def bias_scores(
         "cluster": cluster,
         "missing": missing,
     }
-    table, marks, notes = (
-        count_rows([Argument("y_true", "truth", y_true), *runs, *keys], **how),
-        None,
-        list[str](),
-    )
+    table = count_rows([Argument("y_true", "truth", y_true), *runs, *keys], **how)
+    marks, notes = None, list[str]()
     if conflicting is not None:
         marks = marks_from_mask(table, -1)
     elif attribute is not None:

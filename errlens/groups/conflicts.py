@@ -156,17 +156,18 @@ def marks_from_attribute(table: Counts, column: int, aligned: Any) -> tuple[IntA
             "to None."
         )
     notes += _check_classes(table, [alignment[key] for key in keys], attributes, aligned is None)
-    (truths, owns), kinds = distinct_rows(np.array([table.codes[0], position]))
-    marks = [
+    (truths, codes), kinds = distinct_rows(np.array([table.codes[0], position]))
+    by_kind = [
         int(classes[truth] not in own) if (own := alignment[keys[code]]) else NEITHER
-        for truth, code in zip(truths, owns, strict=True)
+        for truth, code in zip(truths, codes, strict=True)
     ]
-    if neutral := table.weights[np.array(marks)[kinds] == NEITHER].sum():
+    marks = np.array(by_kind)[kinds]
+    if neutral := table.weights[marks == NEITHER].sum():
         notes.append(
             f"{counted(neutral, 'row')} whose attribute goes with no class count only in the "
             "average."
         )
-    return np.array(marks)[kinds], notes
+    return marks, notes
 
 
 def _check_classes(

@@ -137,10 +137,8 @@ def _size_notes(frame: pd.DataFrame, crossing: Crossing) -> list[str]:
     if empty := crossing.possible - len(crossing.labels):
         which = listed(frame.index[frame["n"] == 0], 3) or f"{empty:,} groups, too many to list"
         notes.append(f"Empty, and so in no mean and never the worst: {which}.")
-    if (
-        len(lone := frame.index[frame["accuracy_low"].isna() & (frame["n"] > 0)])
-        and crossing.clusters is not None
-    ):
+    lone = frame.index[frame["accuracy_low"].isna() & (frame["n"] > 0)]
+    if len(lone) and crossing.clusters is not None:
         notes.append(
             f"With all its rows in one cluster, a group has no interval: {listed(lone, 3)}."
         )

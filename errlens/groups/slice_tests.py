@@ -37,9 +37,8 @@ class Holdout:
         own = np.bincount(kinds, self.weights * inside).astype(np.int64)
         if len(values) == 2:
             return float(stats.hypergeom.sf(own[1] - 1, totals.sum(), totals[1], own.sum()))
-        normal = self.excess_p_value(inside, np.zeros(len(inside), dtype=int), by_cluster=False)
         if totals.sum() >= 1e9:  # too many to draw from, and long since normal
-            return normal
+            return self.excess_p_value(inside, np.zeros(len(inside), dtype=int), by_cluster=False)
         drawn = rng.multivariate_hypergeometric(totals, int(own.sum()), _DRAWS) @ values
         return float((1 + np.count_nonzero(drawn >= own @ values - 1e-9)) / (1 + _DRAWS))
 

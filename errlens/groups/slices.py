@@ -148,10 +148,8 @@ def _confirmed(
     """Test the candidates on the rows that were kept back, and describe those that pass."""
     rows, members = kept_back > 0, [_members(own, features) for own in found]
     second = replace(table, weights=kept_back, notes=()).rows(rows)
-    holdout, tail = (
-        Holdout(priced.cost[rows], second.weights, second.clusters),
-        (1 - (ci or 0.95)) / 2,
-    )
+    holdout = Holdout(priced.cost[rows], second.weights, second.clusters)
+    tail = (1 - (ci or 0.95)) / 2
     kept, merged = confirm(holdout, [inside[rows] for inside in members], tail, rng)
 
     def loss(among: Array) -> Estimate:
@@ -175,10 +173,13 @@ def _confirmed(
         )
         for number, p_value in kept.items()
     ]
-    sizes = (counted(own.sum(), "row") for own in (table.weights - kept_back, kept_back))
-    note = "Searched {}, and tested {} on {} more, which give the losses and p-values."
-    note = note.format(next(sizes), counted(len(found), "candidate"), next(sizes).split()[0])
-    return Slices(tuple(slices), loss(rows[rows]), (*table.notes, *priced.notes, note))
+    note = (
+        f"Searched {counted((table.weights - kept_back).sum(), 'row')}, and tested "
+        f"{counted(len(found), 'candidate')} on {kept_back.sum():,.0f} more, which give the "
+        "losses and p-values."
+    )
+    overall = loss(np.ones(len(holdout.loss), dtype=bool))
+    return Slices(tuple(slices), overall, (*table.notes, *priced.notes, note))
 
 
 @with_shared_keywords

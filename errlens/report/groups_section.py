@@ -7,6 +7,7 @@ __all__ = ['groups_section']
 
 # %% ../../nbs/report/groups_section.ipynb #3d5d995a
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -17,10 +18,10 @@ from ..core.results import percent
 from ..core.statistic import proportion
 from ..core.uncertainty import estimate
 from ..errors import counted, listed
-from ..groups.crossing import TINY, cross
+from ..groups.crossing import TINY, Crossing, cross
 from ..groups.group_accuracy import GroupAccuracy, accuracy_by_group, group_text
 from ..groups.lowest import exact_bounds
-from ..groups.worst_group import worst_statistic
+from ..groups.worst_group import tiny_worst_note, worst_statistic
 from .contents import LEVEL, SEED, Picture, Record, Section, Table, ranked
 from .roles import Evidence
 
@@ -42,9 +43,10 @@ def _grouped(evidence: Evidence) -> tuple[list[Hashable], Counts] | None:
     return [options.truth, options.attribute], table.rows(attribute.codes != BLANK)
 
 
-def _bad_group(name: str, table: Counts, columns: Sequence[Hashable]) -> str | None:
+def _bad_group(
+    name: str, table: Counts, crossing: Crossing, columns: Sequence[Hashable]
+) -> str | None:
     """A sentence on the group that is most surely below the rest, if any is."""
-    crossing = cross(table)
     highs = exact_bounds(crossing, LEVEL, len(crossing.labels))[1]
     inside = crossing.group == highs.argmin()
     own, rest = (
@@ -61,8 +63,8 @@ def _bad_group(name: str, table: Counts, columns: Sequence[Hashable]) -> str | N
     )
 
 
-def _findings(bad: Mapping[str, str], table: Counts) -> list[str]:
-    sizes = cross(table).totals()
+def _findings(bad: Mapping[str, str], crossing: Crossing) -> list[str]:
+    sizes = crossing.totals()
     if not bad and (len(sizes) < 2 or sizes[sizes < TINY].sum() > sizes.sum() / 2):
         why = "there is only one" if len(sizes) < 2 else "most are tiny. Merge or bin them"
         return [f"These items can't tell whether any group is served worse: {why}."]
@@ -119,7 +121,8 @@ def _worst_table(worst: dict[str, Estimate], means: Mapping[str, Estimate]) -> T
 
 def _notes(details: Mapping[str, GroupAccuracy], evidence: Evidence) -> list[str]:
     first = next(iter(details.values()))
-    notes = [f"Groups: {note}" for note in first.notes if "min_size" not in note]
+    advice = tiny_worst_note(first.worst.details["group_n"])  # the report has no min_size
+    notes = [f"Groups: {note}" for note in first.notes if note != advice]
     if blank := len(evidence.truth) - first.average.n:
         notes.append(f"Groups leave out {counted(blank, 'item')} with no attribute.")
     if len(details) < len(evidence.systems):
@@ -134,12 +137,17 @@ def groups_section(evidence: Evidence) -> Section:
         return Section(notes=["Name columns of groups (--group) to see who bears the errors."])
     names, tables = grouped[0], _by_system(grouped[1], evidence)
     best = next(iter(tables))
-    shown = list(tables)[: max(1, _MOST_ROWS // len(cross(tables[best]).listing()))]
+    groups = cross(tables[best])
+    shown = list(tables)[: max(1, _MOST_ROWS // len(groups.listing()))]
     details = {name: accuracy_by_group(tables[name], names, None, 1, LEVEL, SEED) for name in shown}
-    worst = {n: estimate(worst_statistic(cross(t), 1), t, LEVEL, SEED) for n, t in tables.items()}
     means = {name: own.group_mean for name, own in details.items()}
-    models = (name for name in tables if name in (evidence.models or evidence.systems))
-    bad = {name: own for name in models if (own := _bad_group(name, tables[name], names))}
+    worst, bad = {}, {}
+    for name, table in tables.items():
+        crossing = replace(groups, right=table.codes[0] == table.codes[1])
+        worst[name] = estimate(worst_statistic(crossing, 1), table, LEVEL, SEED)
+        is_judged = name in (evidence.models or evidence.systems)
+        if is_judged and (sentence := _bad_group(name, table, crossing, names)):
+            bad[name] = sentence
     drawn = next((name for name in bad if name in details), best)
     caption = f"Accuracy of {drawn} in each group. Hollow dots are tiny groups."
     each = (own for name in details for own in _group_records(name, details[name].to_frame()))
@@ -148,7 +156,7 @@ def groups_section(evidence: Evidence) -> Section:
         explanation=f"The groups are those of {' × '.join(map(str, names))}. The lowest of many "
         "noisy accuracies is too low; its interval allows for that, and a single group's doesn't.",
         notebooks={"groups": "groups/group_accuracy", "the worst group": "groups/worst_group"},
-        findings=_findings(bad, tables[drawn]),
+        findings=_findings(bad, groups),
         records=[*(Record(n, own[n]) for own in (worst, means) for n in own), *each],
         blocks=[
             _worst_table(worst, means),
