@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from ..errors import InputError, listed
+from ..errors import InputError
 from .cells import cell_text
 from .delimited import decode, split_rows
 from errlens.io.hierarchy_tables import (
