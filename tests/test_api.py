@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import errlens as el
+from errlens.coursework import Lab
 
 PACKAGE = Path(el.__file__).parent
 FUNCTIONS = [f for name in el.__all__ if inspect.isfunction(f := getattr(el, name))]
@@ -73,6 +74,8 @@ def test_released_calls_still_fit():
         defaults = {p.name: repr(p.default) for p in parameters if p.default is not p.empty}
         assert promised["defaults"].items() <= defaults.items(), name
     assert set(el.__all__) == set(released["names"])
+    for lab, exercises in released["exercises"].items():
+        assert set(exercises) <= set(Lab(lab).progress().index)
 
 
 def imported_parts(path):

@@ -62,6 +62,7 @@ class Measure:
     may_group: bool = True  # whether it can do without each row's place in the input
     may_collect: bool = False  # whether it takes a lazy frame that can't count for it
     looks_up: bool = False  # whether a tree or a table of costs says which labels there are
+    crossed: str = ""  # the argument, if any, that may hold several columns of groups
 
     def register(self, function: Function) -> Function:
         """Mark the public function that this measure stands behind."""
@@ -69,7 +70,7 @@ class Measure:
         return with_shared_keywords(function)
 
     def arguments(self, values: Sequence[Values], data: Data, prefix: str = "") -> list[Argument]:
-        """An argument for each value; for `groups`, one for each of its columns."""
+        """An argument for each value; for the crossed one, an argument for each column."""
         if not 0 <= len(self.roles) - len(values) <= self.last_is_optional:
             raise InputError(
                 f"This measure takes {listed(self.roles)}; got {len(values)} arguments."
@@ -78,7 +79,7 @@ class Measure:
         read = as_paths if self.looks_up else lambda value: value
         arguments: list[Argument] = []
         for (name, role), value in pairs:
-            if name == "groups":
+            if name == self.crossed:
                 arguments += group_arguments(value, data, prefix + name).values()
             else:
                 arguments.append(Argument(prefix + name, role, read(value)))

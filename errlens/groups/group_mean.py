@@ -88,7 +88,7 @@ def group_mean_statistic(table: Counts, training: Any) -> Statistic:
     return replace(statistic, notes=(*crossing.twin_notes(), *statistic.notes))
 
 
-GROUP_MEAN = Measure(GROUPED, group_mean_statistic)
+GROUP_MEAN = Measure(GROUPED, group_mean_statistic, crossed="groups")
 
 
 @GROUP_MEAN.register

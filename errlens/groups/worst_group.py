@@ -68,7 +68,7 @@ def worst_group_statistic(table: Counts, min_size: int) -> Statistic:
 
 
 GROUPED: dict[str, Role] = {"y_true": "truth", "y_pred": "answer", "groups": "key"}
-WORST_GROUP = Measure(GROUPED, worst_group_statistic)
+WORST_GROUP = Measure(GROUPED, worst_group_statistic, crossed="groups")
 
 
 @WORST_GROUP.register

@@ -21,11 +21,11 @@ from .loading import Loaded
 from .roles import Evidence
 from .shifted import column_named
 from .systems import coded_column, holds_scores, labels_of
-from ..shift.agreement_line import Line, line_of_accuracies, plot_lines
+from ..shift.agreement_line import COLLAPSED, Line, line_of_accuracies, plot_lines
 from ..shift.aline import NOISE_ONLY, ALine, aline_of
 from ..shift.answers import Answers, read_answers, read_labelled
 from ..shift.confidence import average_thresholded_confidence
-from ..shift.few_labels import estimate_with_labels
+from ..shift.few_labels import IS_WRONG, estimate_with_labels
 
 # %% ../../nbs/report/shift_section.ipynb #f6402f8d
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _from_labels(shifted: _Shifted, found: _Found) -> None:
             "Taking those for a random sample, with the models' votes on the rest"
         )
     found.findings.append(f"{how}: {_best(estimates)}.")
-    found.findings += [f"Caution: {note}" for note in result.notes if "this is wrong" in note]
+    found.findings += [f"Caution: {note}" for note in result.notes if IS_WRONG in note]
     found.notes += result.notes
 
 
@@ -175,7 +175,7 @@ def _from_agreement(inside: Answers, shifted: _Shifted, found: _Found) -> None:
         return
     estimates = found.columns["ALine-D, without labels"] = _aline_estimates(result, answers.size)
     found.findings.append(_line_finding(result.line, estimates, shifted.labels > 0))
-    found.findings += [f"Caution: {note}" for note in result.notes if "no longer agrees" in note]
+    found.findings += [f"Caution: {note}" for note in result.notes if COLLAPSED in note]
     found.notes += [
         f"For ALine-D: {note}" for note in result.notes[result.line.verdict != "holds" :]
     ]
