@@ -25,10 +25,11 @@ HUNG, CRASHED = "ran out of time", "crashed Python"
 
 
 def code_cells(path: Path) -> list[str]:
-    """The source of each code cell."""
+    """The source of each code cell. One of no known type is run too, so that nothing is lost."""
     try:
         cells = json.loads(path.read_bytes())["cells"]
-        return ["".join(own.get("source") or "") for own in cells if own.get("cell_type") == "code"]
+        code = [own for own in cells if own.get("cell_type") not in ("markdown", "raw")]
+        return ["".join(own.get("source") or "") for own in code]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError("It can't be read as a notebook.") from None
 
