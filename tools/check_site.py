@@ -20,10 +20,14 @@ CONTENT_FAULTS = r"""() => {
   const prose = document.querySelector("main").cloneNode(true);
   prose.querySelectorAll("pre, code, .katex").forEach(own => own.remove());
   const latex = prose.textContent.match(/\\[a-z]{2,}|\$[^$\s][^$]*\$/g) || [];
+  // Two kinds of message are meant: a data set's licence, and a command's refusal.
+  const stray = all(".cell-output-stderr, .cell-output-error")
+    .flatMap(own => own.textContent.trim().split("\n"))
+    .filter(line => !/Licence: |^errlens: /.test(line));
   return [
     ...all(".katex-error").map(own => `bad mathematics: ${own.textContent}`),
     ...latex.map(own => `raw LaTeX: ${own}`),
-    ...all(".cell-output-stderr, .cell-output-error").map(own => `warning: ${own.textContent}`),
+    ...stray.map(line => `warning: ${line}`),
     ...all("main img").filter(own => !own.alt.trim()).map(own => `no alt text: ${own.src}`),
   ];
 }"""

@@ -53,9 +53,13 @@ def store_text(path: Path) -> None:
     open_as_text(path)
 
 
-def is_wiped_bar(output: Any) -> bool:
-    """What a progress bar leaves behind, on a machine slow enough to show one."""
-    return output.get("name") == "stderr" and not output.text.rpartition("\r")[2].strip()
+def without_bars(outputs: list[Any]) -> list[Any]:
+    """Drop what a progress bar leaves behind, on a machine slow enough to show one."""
+    for output in outputs:
+        if output.get("name") == "stderr":
+            lines = (line.rpartition("\r")[2].strip() for line in output.text.split("\n"))
+            output.text = "".join(f"{line}\n" for line in lines if line)
+    return [output for output in outputs if output.get("text") != ""]
 
 
 def run(path: Path) -> None:
@@ -68,7 +72,7 @@ def run(path: Path) -> None:
     notebook.metadata = KERNEL
     for cell in notebook.cells:
         if "outputs" in cell:
-            cell.outputs = [output for output in cell.outputs if not is_wiped_bar(output)]
+            cell.outputs = without_bars(cell.outputs)
         for item in [cell, *cell.get("outputs", [])]:
             if "execution_count" in item:
                 item["execution_count"] = None
