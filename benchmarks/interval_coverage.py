@@ -7,7 +7,7 @@ run again on more samples, and fresh ones, so that its bad luck doesn't count tw
 import argparse
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from classifier_cases import CLASSIFIER_CASES
+from classifier_cases import CLASSIFIER_CASES, Measure
 from judge_cases import JUDGE_CASES
 from populations import DESIGNS, Population, seeded
 
@@ -25,8 +25,13 @@ from errlens.core import uncertainty
 from errlens.core.counts import Counts
 from errlens.core.statistic import Statistic
 
-CASES = {**CLASSIFIER_CASES, **JUDGE_CASES}
+CASES: dict[str, tuple[Measure, Sequence[Population]]] = {**CLASSIFIER_CASES, **JUDGE_CASES}
 RESULTS, FORMAT = Path(__file__).parents[1] / "nbs/guide/coverage.csv", "# coverage, format 1\n"
+COLUMNS = [
+    *("measure", "design", "accuracy", "classes", "balanced", "samples"),
+    *("coverage", "covered_or_warned", "width", "bootstrap_coverage", "bootstrap_width"),
+    *("rerun_covered_or_warned", "rerun_samples"),
+]
 RESAMPLES, TARGET, RERUN = 500, 0.92, 4
 our_uncertainty = uncertainty._uncertainty
 
@@ -108,8 +113,7 @@ def store(found: pd.DataFrame, path: Path) -> None:
     if path.exists():
         old = pd.read_csv(path, skiprows=1, dtype={"design": str})
         found = pd.concat([old[~old["measure"].isin(found["measure"])], found])
-    first = ["measure", "design", "accuracy", "classes", "balanced", "samples"]
-    found = found[[*first, *found.columns.drop(first)]].sort_values("measure", kind="stable")
+    found = found.reindex(columns=COLUMNS).sort_values("measure", kind="stable")
     text = found.to_csv(index=False, float_format="%.4g", lineterminator="\n")
     path.write_text(FORMAT + text, encoding="utf-8")
 
