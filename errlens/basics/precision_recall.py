@@ -132,7 +132,7 @@ def score_statistic(name: str, table: Counts, positive: Hashable, average: Avera
         code = _positive_code(table, positive)
         statistic = _pooled(name, (truth == code) & (answer == code), answer == code, truth == code)
         rests_on = (answer if name == "precision" else truth) == code
-        return replace(statistic, notes=rarity_notes(table.weights, rests_on, "in the class"))
+        return replace(statistic, notes=rarity_notes(table.weights, rests_on))
     if average not in ("macro", "weighted", "micro"):
         raise InputError(f'average must be "macro", "weighted" or "micro"; got {average!r}.')
     if positive is not None:

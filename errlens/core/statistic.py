@@ -123,12 +123,12 @@ def proportion(name: str, hit: Array, counted: Array, undefined: str) -> Statist
     return Statistic(name, cells, 2, share, undefined, prior=np.ones(2), is_proportion=True)
 
 # %% ../../nbs/core/statistic.ipynb #b7434d85
-def rarity_notes(weights: FloatArray, rare: Array, where: str) -> tuple[str, ...]:
+def rarity_notes(weights: FloatArray, rare: Array, where: str = "") -> tuple[str, ...]:
     """A caution if a measure hangs on under five rows, though there are ten times as many."""
     rows = weights @ rare
     if rows >= 5 or rows > weights.sum() / 10:
         return ()
-    return (f"The interval may miss, as under 5 rows are {where}.",)
+    return (f"The interval may miss, as it rests on under 5 rows {where}".rstrip() + ".",)
 
 
 def distinct_rows(columns: IntArray) -> tuple[IntArray, IntArray]:

@@ -7,7 +7,7 @@ __all__ = ['PERMUTATIONS', 'FLOOR_INSTEAD', 'Uncertainty', 'check_level', 'gener
            'estimate']
 
 # %% ../../nbs/core/uncertainty.ipynb #c14c0eca
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -26,7 +26,7 @@ from errlens.core.intervals import (
     totals_by_cluster,
     wilson,
 )
-from .statistic import UNCOUNTED, Statistic
+from .statistic import UNCOUNTED, Statistic, rarity_notes
 from ..errors import InputError, UndefinedMeasureWarning, warn
 
 # %% ../../nbs/core/uncertainty.ipynb #72c7545f
@@ -155,7 +155,8 @@ def _uncertainty(
     if statistic.bounds is not None:
         return Uncertainty(statistic.bounds.interval(level), statistic.bounds.method)
     if statistic.is_proportion:
-        return _for_proportion(statistic, totals, by_cluster, level)
+        notes = rarity_notes(table.weights, statistic.cells != UNCOUNTED)
+        return replace(_for_proportion(statistic, totals, by_cluster, level), notes=notes)
     assert statistic.prior is not None
     return _from_draws(statistic, totals, statistic.prior, by_cluster, level, rng)
 
@@ -184,6 +185,6 @@ def estimate(
         level=ci,
         n=round(totals.sum()),
         method=sureness.method,
-        notes=(*table.notes, *statistic.notes, *sureness.notes),
+        notes=tuple(dict.fromkeys((*table.notes, *statistic.notes, *sureness.notes))),
         details={**(statistic.details(totals) if statistic.details else {}), **sureness.details},
     )

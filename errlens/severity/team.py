@@ -164,6 +164,12 @@ def _performance(table: Counts, costs: Any, ci: float | None, rng: Seed) -> Team
         for name, own in reliances.items()
         if not own.n
     ]
+    notes += [
+        f"{name}: {note}"
+        for name, own in reliances.items()
+        for note in own.notes
+        if own.n and note not in table.notes
+    ]
     notes += ["With ci=None nothing is tested, so there is no verdict."] * (ci is None)
     if any(not row[name].n for row in levels.values() for name in _RELIANCES):
         notes.append("By severity, a reliance is NaN where there was no such mistake to rely on.")
