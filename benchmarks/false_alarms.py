@@ -84,7 +84,7 @@ def print_table(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="samples for each setting")
+    parser.add_argument("--runs", type=int, default=200, help="samples for each setting")
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
     options = parser.parse_args()
     floors, labellings = (
