@@ -1,7 +1,7 @@
 project:
   type: website
   output-dir: _docs
-  resources: [katex/]
+  resources: [katex/, guide/coverage.csv]
 
 format:
   html:

@@ -1,7 +1,10 @@
-"""A quick, seeded check that intervals hold a truth worked out by hand."""
+"""Quick, seeded checks that intervals hold: on truths worked out by hand, and on the full grid."""
 
+import interval_coverage as grid
 import numpy as np
+import pandas as pd
 import pytest
+from populations import CLUSTERED, Classifiers, Judge
 
 import errlens as el
 
@@ -61,3 +64,38 @@ def test_a_fair_judge_is_seldom_accused(arms, runs):
         for _ in range(runs)
     ]
     assert verdicts.count("confounds") / runs <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / runs)
+
+
+@pytest.mark.filterwarnings("ignore::errlens.UndefinedMeasureWarning")
+@pytest.mark.parametrize(
+    ("case", "population", "design"),
+    [
+        ("cohen_kappa", Classifiers(0.9, 2, balanced=False), "50"),
+        ("cohen_kappa", Classifiers(0.6, 1000), "200"),
+        ("f1, macro", Classifiers(0.6, 16, balanced=False), "200"),
+        ("expected_cost", Classifiers(0.97, 16), CLUSTERED),
+        ("worst group, 4 tied", Classifiers(0.9, 2), "50"),
+        ("corrected_rate (by_verdict)", Judge(0.97, False, "by_verdict"), "50"),
+    ],
+)
+def test_hard_cells_of_the_grid(case, population, design):
+    truths, runs = grid.by_name(case, **population.everyone(), ci=None), 80
+    found = grid.simulate(case, population, design, runs, truths).loc[case]
+    assert found["samples"] > runs / 2
+    assert found["covered_or_warned"] >= 0.92 - 2 * np.sqrt(0.92 * 0.08 / found["samples"])
+
+
+def test_the_grid_finds_the_coverage_that_the_binomial_gives():
+    """At 97% on 50 rows, Wilson's interval misses with 4 errors or more: 6.3% of samples.
+
+    The bootstrap misses with none, 21.8% of samples, and with 5 or more, under 2%.
+    """
+    cell = next(grid.cells("accuracy", Classifiers(0.97, 2), runs=400)).iloc[0]
+    assert cell["design"] == "50"
+    assert cell["coverage"] == pytest.approx(0.937, abs=0.03)
+    assert cell["bootstrap_coverage"] == pytest.approx(0.775, abs=0.05)
+
+
+def test_the_published_table_has_every_case():
+    published = pd.read_csv(grid.RESULTS, skiprows=1)["measure"].str.partition(": ")[0]
+    assert set(published) == set(grid.CASES)
