@@ -52,9 +52,9 @@ def test_demo_runs_when_installed(tmp_path, package):
 
     location = run(python, "-c", "import errlens; print(errlens.__file__)", cwd=tmp_path)
     assert home.resolve() in Path(location.strip()).resolve().parents
-    assert "14 systems, 10,000 items" in run(
-        Path(paths["scripts"], "errlens"), "demo", cwd=tmp_path
-    )
+    printed = run(Path(paths["scripts"], "errlens"), "demo", cwd=tmp_path)
+    for lens in ("Consistency", "Shift", "Severity", "Groups", "Judges"):
+        assert f"\n- {lens}. " in printed
     page = (tmp_path / "errlens-demo.html").read_text("utf-8")
     for lens in ("Consistency", "Shift", "Severity", "Groups", "Judges"):
         assert f"<h2>{lens}: " in page
