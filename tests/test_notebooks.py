@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from warm_kernel import WarmKernelManager
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(
@@ -34,7 +35,11 @@ def test_notebook_runs(path, request):
     stored = nbformat.read(path, as_version=4)
     resources = {"metadata": {"path": path.parent}}
     fresh = NotebookClient(
-        nbformat.read(path, as_version=4), kernel_name="python3", timeout=300, resources=resources
+        nbformat.read(path, as_version=4),
+        kernel_name="python3",
+        kernel_manager_class=WarmKernelManager,
+        timeout=300,
+        resources=resources,
     ).execute()
 
     def shown(notebook):
