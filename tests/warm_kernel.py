@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import secrets
+import tempfile
 
 from ipykernel.kernelapp import IPKernelApp
 from jupyter_client import AsyncKernelManager, LocalProvisioner
@@ -54,3 +56,7 @@ class WarmKernelManager(AsyncKernelManager):
         super().__init__(**options)
         if "forkserver" in multiprocessing.get_all_start_methods():
             self.provisioner = ForkingProvisioner(kernel_spec=self.kernel_spec, parent=self)
+            # Socket files, since two workers can be handed the same free port.
+            self.transport = "ipc"
+            self.ip = os.path.join(tempfile.gettempdir(), f"kernel-{secrets.token_hex(4)}")
+            self.cache_ports = False
